@@ -1,0 +1,1 @@
+"""Typed settings, and how presets, TOML files and overrides combine into them."""
