@@ -1,0 +1,1 @@
+"""Languages, normalisation, text sources and grapheme-to-phoneme conversion."""

@@ -1,0 +1,8 @@
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    text: str  # as written, not normalised
+    phonemes: str | None  # the corpus's own, where it has them
+    origin: str  # "file:line"
