@@ -8,6 +8,7 @@ from typing import NamedTuple, cast
 from phonoprime.scoring.metrics import units
 from phonoprime.text.g2p import G2P, load_g2p
 from phonoprime.text.languages import Language
+from phonoprime.text.normalize import normalize
 
 CONTEXT_CHARACTERS = 3  # enough for a character at either end of a four-character idiom
 
@@ -48,7 +49,9 @@ class Reader:
 
     def _look_up(self, texts: Iterable[str]) -> dict[str, str]:
         distinct = list(dict.fromkeys(texts))
-        readings = self._g2p.convert(distinct) if distinct else []
+        if not distinct:
+            return {}
+        readings = self._g2p.convert([normalize(text, self.language) for text in distinct])
         return {
             text: "" if reading.unreadable else reading.phonemes
             for text, reading in zip(distinct, readings, strict=True)

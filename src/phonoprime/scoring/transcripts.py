@@ -100,7 +100,8 @@ def _split_json(line: str) -> tuple[str, str]:
         row = None
     match row:
         case {"file": str(file), "text": str(text)}:
-            return PureWindowsPath(file).stem, text  # takes either kind of slash
+            # Windows paths take either slash. Encoding replaces any lone surrogate.
+            return PureWindowsPath(file).stem, text.encode(errors="replace").decode()
     raise ValueError(
         'expected one JSON object on each line, with "file" and "text", '
         "as `transcribe --format json` writes."
