@@ -3,11 +3,24 @@
 import importlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from importlib.metadata import version
 from types import ModuleType
+from typing import Any
+
+import regex
 
 from phonoprime.errors import PhonoprimeError
+from phonoprime.text.languages import Language
 
 WORD_BOUNDARY = "|"
+MAX_WORD_CHARACTERS = 100
+
+_UNICODE_SCRIPTS = {
+    "Hans": ["Hani"],
+    "Hant": ["Hani"],
+    "Jpan": ["Hani", "Hira", "Kana"],
+    "Kore": ["Hang"],
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,19 +35,41 @@ class Tool:
     A tool defines `read` or, if it works in batches, `read_all`.
     """
 
+    packages: tuple[str, ...] = ()  # those whose versions decide its readings
+    parallel = True
+
+    def __init__(self, language: Language) -> None:
+        self.language = language
+
     def read(self, piece: str) -> Reading:
         raise NotImplementedError
 
     def read_all(self, pieces: Sequence[str]) -> list[Reading]:
         return [self.read(piece) for piece in pieces]
 
+    def identity(self) -> str:
+        """Equal for two tools only if they read alike."""
+        return repr((type(self).__name__, self.language, [version(p) for p in self.packages]))
 
-def join_readings(readings: Iterable[Reading], separator: str = " ") -> Reading:
-    readings = list(readings)
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Engines cannot be pickled, so a worker process builds its own.
+        return type(self), (self.language,)
+
+
+def join_readings(readings: Sequence[Reading], separator: str = " ") -> Reading:
+    if len(readings) == 1:
+        return readings[0]
     return Reading(
         separator.join(reading.phonemes for reading in readings if reading.phonemes),
         "".join(reading.unreadable for reading in readings),
     )
+
+
+def foreign_characters(language: Language, also: Iterable[str] = ()) -> regex.Pattern[str]:
+    """Match runs of digits, symbols, and letters in neither the language's script nor `also`."""
+    scripts = [*_UNICODE_SCRIPTS.get(language.script, [language.script]), *also, "Zinh"]
+    own = "".join(rf"\p{{scx={script}}}" for script in scripts)
+    return regex.compile(rf"([^[[\p{{L}}\p{{M}}〇]&&[{own}]]'ʼʻ·\u200c\u200d]+)", regex.V1)
 
 
 def import_extra(module: str, extra: str) -> ModuleType:
@@ -42,6 +77,13 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         raise PhonoprimeError(
-            f"this G2P tool needs the {extra} extra ({error}). "
+            f"this language's G2P tool needs the {extra} extra ({error}). "
             f'In the phonoprime checkout, run: pip install ".[{extra}]"'
         ) from None
+
+
+def unsupported(tool: str, language: Language) -> PhonoprimeError:
+    return PhonoprimeError(
+        f"the G2P tool {tool} does not know {language.name} in the {language.script} script. "
+        "Choose the tool auto, or give a lexicon or letter table."
+    )
