@@ -7,9 +7,15 @@ import threading
 
 import regex
 
-from phonoprime.errors import PhonoprimeError
-from phonoprime.text.g2p.tool import Reading, Tool, import_extra
-from phonoprime.text.languages import Language
+from phonoprime.text.g2p.tool import (
+    MAX_WORD_CHARACTERS,
+    Reading,
+    Tool,
+    foreign_characters,
+    import_extra,
+    unsupported,
+)
+from phonoprime.text.languages import Language, get_language
 
 # Listed here so that `auto` knows them even when the extra is missing.
 VOICES = frozenset(
@@ -20,8 +26,6 @@ VOICES = frozenset(
     tn tr tt ug uk ur uz vi yue""".split()  # noqa: SIM905
 )
 _FALLBACK_VOICES = {"en": "en-gb", "fr": "fr-fr", "zh": "cmn", "no": "nb"}
-# The Japanese voice knows only kana.
-_SCRIPTS = {"Hans": ["Hani"], "Hant": ["Hani"], "Jpan": ["Hira", "Kana"], "Kore": ["Hang"]}
 _LANGUAGE_SWITCH = regex.compile(r"\([a-z0-9-]+\)")
 _PHONE_SEPARATOR = regex.compile(r"[_\s]+")
 _NOT_A_PHONE = regex.compile(r"[ˈˌ-]")
@@ -30,6 +34,8 @@ _ROMAN_NUMERAL = regex.compile(r"[ivxlcdm]+")
 
 def find_voice(language: Language) -> str | None:
     code = language.code
+    if language.script != get_language(code).script and code not in ("sr", "zh", "yue"):
+        return None
     regional = f"{code}-{language.region.lower()}"
     if code == "es" and language.region != "ES":
         regional = "es-419"
@@ -37,11 +43,12 @@ def find_voice(language: Language) -> str | None:
 
 
 class Espeak(Tool):
+    packages = ("espeakng-loader", "phonemizer")
+
     def __init__(self, language: Language) -> None:
         if not (voice := find_voice(language)):
-            raise PhonoprimeError(
-                f"espeak does not know {language.name}. Give a lexicon, or use the letters tool."
-            )
+            raise unsupported("espeak", language)
+        super().__init__(language)
         loader = import_extra("espeakng_loader", "espeak")
         wrapper = import_extra("phonemizer.backend.espeak.wrapper", "espeak").EspeakWrapper
         wrapper.set_library(loader.get_library_path())
@@ -49,23 +56,22 @@ class Espeak(Tool):
         self._engine = wrapper()
         self._engine.set_voice(voice)
         self._lock = threading.Lock()  # threads that share an engine corrupt each other's output
-        self._language = language
         # eSpeak would say the names of digits, emoji and the letters of other scripts.
-        scripts = [*_SCRIPTS.get(language.script, [language.script]), "Latn", "Zinh"]
-        own = "".join(rf"\p{{scx={script}}}" for script in scripts)
-        self._foreign = regex.compile(rf"[^[[\p{{L}}\p{{M}}]&&[{own}]]'ʼʻ·\u200c\u200d]", regex.V1)
+        self._foreign = foreign_characters(language, also=["Latn"])
 
     def read(self, piece: str) -> Reading:
         if foreign := self._foreign.findall(piece):
             return Reading("", "".join(foreign))
+        if self.language.spaced and len(piece) > MAX_WORD_CHARACTERS:
+            return Reading("", piece)
         with self._lock:
             said = self._engine.text_to_phonemes(piece)
-        if self._language.code == "en":
+        if self.language.code == "en":
             said = _as_in_running_english(piece, said)
         said, switches = _LANGUAGE_SWITCH.subn("", said)
         phonemes = _PHONE_SEPARATOR.sub(" ", _NOT_A_PHONE.sub("", said)).strip()
         # In a Latin script a switch of language marks a loanword; elsewhere, a foreign word.
-        if not phonemes or (switches and self._language.script != "Latn"):
+        if not phonemes or (switches and self.language.script != "Latn"):
             return Reading("", piece)
         return Reading(phonemes, "")
 

@@ -1,5 +1,7 @@
 from dataclasses import dataclass
 
+Line = tuple[int, str]  # its number and its text
+
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
