@@ -5,8 +5,10 @@ from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple, cast
 
+from phonoprime.errors import PhonoprimeError
 from phonoprime.scoring.metrics import units
 from phonoprime.text.g2p import G2P, load_g2p
+from phonoprime.text.g2p.openjtalk import japanese_words
 from phonoprime.text.languages import Language
 from phonoprime.text.normalize import normalize
 
@@ -45,7 +47,10 @@ class Reader:
 
     @cached_property
     def _g2p(self) -> G2P:
-        return self.own_g2p or load_g2p(self.language)
+        g2p = self.own_g2p or load_g2p(self.language)
+        if g2p.name == "letters":  # By their letters, no two words would sound alike.
+            raise PhonoprimeError(f"no readings for {self.language.name}; give a lexicon")
+        return g2p
 
     def _look_up(self, texts: Iterable[str]) -> dict[str, str]:
         distinct = list(dict.fromkeys(texts))
@@ -84,8 +89,6 @@ class JapaneseWord(str):
 
 class JapaneseReader(Reader):
     def split(self, text: str) -> Sequence[str]:
-        from phonoprime.text.g2p.openjtalk import japanese_words
-
         words, end = [], 0
         for surface, kana in japanese_words("".join(text.split())):
             word = JapaneseWord(surface)
@@ -94,7 +97,7 @@ class JapaneseReader(Reader):
         return words
 
     def read(self, spans: Sequence[Span]) -> list[list[str]]:
-        if self.own_g2p:
+        if self.own_g2p and self.own_g2p.name != "openjtalk":
             return super().read(spans)
         return [[cast(JapaneseWord, word).kana for word in span.units] for span in spans]
 
