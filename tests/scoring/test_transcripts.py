@@ -18,6 +18,8 @@ WORD = st.text("ab中ی,;\"'{#", min_size=1, max_size=3)
         "u1\tone, two\nu2\nu3 three\n",
         "My test set\n\nID\tText\nu1\tone, two\nu2\t\nu3\tthree\n",
         'id,text\nu1,"one, two"\nu2,\n,\nu3,three\n',
+        "id text\nu1 one, two\nu2\nu3 three\n",
+        "Text;Speaker;Utt_ID\none, two;ann;u1\n;bo;u2\nthree;ann;u3\n",
         "u1;one, two\nu2;\nu3;three\n",
         '{"file": "clips/u1.wav", "text": "one, two", "segments": []}\n'
         '{"file": "C:\\\\clips\\\\u2.mp3", "text": ""}\n{"text": "three", "file": "u3.flac"}\n',
@@ -56,6 +58,8 @@ def test_line_breaks_in_a_hypothesis_cannot_make_another_utterance(tmp_path):
         (b'{"file": "x.wav", "text": ""}\n{"file": "y.w', "text:2: expected one JSON object"),
         (b'[\n{"file": "x.wav", "text": ""}\n]', "text:1: expected one JSON object"),
         (b"u1\ta\n\tb\n", "text:2: the line has no id"),
+        (b"u1\tann\tone\nu2\tbo\ttwo\n", "text:1: more than 2 columns"),
+        (b'id,text\nu1,"one\ntwo"\n', "text:2: bad CSV"),
         (b"\n\n", "holds no transcript"),
         ("u1 中国".encode("gbk"), "iconv"),
     ],

@@ -11,22 +11,21 @@ from pathlib import Path, PureWindowsPath
 from phonoprime.errors import PhonoprimeError
 from phonoprime.text.files import read_lines
 
-HEADER = re.compile(
-    r"\W*(id|key|name|file|path|utt(erance)?([ _-]?id)?)\W+"
-    r"(text|sentence|transcript(ion)?|ref(erence)?|hyp(othesis)?)\W*",
-    re.IGNORECASE,
-)
+ID_TITLES = ("id", "uttid", "utteranceid", "utt", "utterance", "key", "file", "path", "name")
+TEXT_TITLES = ("text", "sentence", "transcript", "transcription", "reference", "hypothesis")
 HEADER_WITHIN_LINES = 5
 EMPTY_ROW = re.compile(r"\s*|[,;]+")
 JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"\w+"\s*:|[\[{]$')
 
+Splitter = Callable[[str], tuple[str, str]]  # from a line to its id and text
+
 
 def read_transcripts(path: Path) -> dict[str, str]:
-    """Texts by id, from `id text` lines, two columns, or the JSON lines of `transcribe`."""
-    lines = _below_header([row for row in read_lines(path) if not EMPTY_ROW.fullmatch(row[1])])
-    if not lines:
+    """Texts by id, from `id text` lines, a table, or the JSON lines of `transcribe`."""
+    lines = [row for row in read_lines(path) if not EMPTY_ROW.fullmatch(row[1])]
+    skipped, split = _find_header(lines) or (0, _choose_splitter([line for _, line in lines]))
+    if not (lines := lines[skipped:]):
         raise PhonoprimeError(f"{path} holds no transcript. Write one `id text` line for each.")
-    split = _choose_splitter([line for _, line in lines])
     transcripts: dict[str, str] = {}
     for number, line in lines:
         try:
@@ -61,36 +60,54 @@ def _require_new(name: str, transcripts: Mapping[str, str]) -> None:
         )
 
 
-def _below_header(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
-    for index, (_, line) in enumerate(lines[:HEADER_WITHIN_LINES]):
-        if HEADER.fullmatch(line):
-            return lines[index + 1 :]
-    return lines
+def _find_header(lines: list[tuple[int, str]]) -> tuple[int, Splitter] | None:
+    """How many lines the header and any title take, and how to read those below."""
+    for count, (_, line) in enumerate(lines[:HEADER_WITHIN_LINES], 1):
+        for delimiter in "\t;, ":
+            titles = [re.sub(r"[\W_]", "", cell.lower()) for cell in line.split(delimiter)]
+            ids = [titles.index(title) for title in ID_TITLES if title in titles]
+            texts = [titles.index(title) for title in TEXT_TITLES if title in titles]
+            if delimiter == " " and (ids, texts, len(titles)) == ([0], [1], 2):
+                return count, _split_at_space
+            if delimiter != " " and ids and len(texts) == 1 and not JSON_START.match(line):
+                return count, partial(_split_cells, delimiter, len(titles), ids[0], texts[0])
+    return None
 
 
-def _choose_splitter(lines: list[str]) -> Callable[[str], tuple[str, str]]:
+def _choose_splitter(lines: list[str]) -> Splitter:
     """A separator counts only if every line has it: on some lines alone it is part of the text."""
-    if JSON_START.match(lines[0]):
+    if lines and JSON_START.match(lines[0]):
         return _split_json
     if all("\t" in line for line in lines):
-        return partial(_split_once, separator="\t")
+        return partial(_split_cells, "\t", 2, 0, 1)
     for delimiter in ";,":
         if all(delimiter in line.split(maxsplit=1)[0] for line in lines):
-            return partial(_split_cells, delimiter=delimiter)
-    return _split_once
+            return partial(_split_cells, delimiter, 2, 0, 1)
+    return _split_at_space
 
 
-def _split_once(line: str, separator: str | None = None) -> tuple[str, str]:
-    name, *text = line.split(separator, 1)
+def _split_at_space(line: str) -> tuple[str, str]:
+    name, *text = line.split(maxsplit=1)
     return name, "".join(text)
 
 
-def _split_cells(line: str, delimiter: str) -> tuple[str, str]:
-    try:
-        name, *cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    except csv.Error as error:
-        raise ValueError(f"{error}. Separate the id from the text with a tab.") from None
-    return name, delimiter.join(cells).rstrip(delimiter)
+def _split_cells(
+    delimiter: str, width: int, id_column: int, text_column: int, line: str
+) -> tuple[str, str]:
+    if delimiter == "\t":  # Quotes are text here, as in Common Voice's tables.
+        cells = line.split(delimiter)
+    else:
+        try:
+            [cells] = csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True)
+        except csv.Error as error:
+            raise ValueError(f"bad CSV ({error}). Keep each text, quoted, on one line.") from None
+    if any(cell.strip() for cell in cells[width:]):
+        raise ValueError(
+            f"more than {width} columns. Name them in a header, with `id` and `text` among them; "
+            "in CSV, quote any text that holds the separator."
+        )
+    cells += [""] * width
+    return cells[id_column], cells[text_column]
 
 
 def _split_json(line: str) -> tuple[str, str]:
