@@ -30,7 +30,8 @@ _TOOLS: dict[str, Callable[[Language], Tool]] = {
 }
 TOOL_NAMES = ("auto", *_TOOLS, "phonetisaurus")
 _PACKAGE_NAMES = {"pypinyin": "pinyin", "pyopenjtalk": "openjtalk", "pyopenjtalk-plus": "openjtalk"}
-_PREFERRED = {"zh": "pinyin", "ja": "openjtalk"}
+# espeak has voices for all four, but no usable rules for Thai or Burmese.
+_PREFERRED = {"zh": "pinyin", "ja": "openjtalk", "th": "epitran", "my": "epitran"}
 
 
 def load_g2p(language: Language, tool: str = "auto", lexicon: Path | None = None) -> G2P:

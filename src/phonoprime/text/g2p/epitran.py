@@ -1,5 +1,6 @@
 """Epitran's rule-based IPA, word by word."""
 
+import re
 import unicodedata
 
 import langcodes
@@ -13,7 +14,7 @@ MAPS = frozenset(
     bxk-Latn cat-Latn ceb-Latn ces-Latn ckb-Arab csb-Latn cym-Latn deu-Latn epo-Latn est-Latn
     fas-Arab fin-Latn fra-Latn fry-Latn ful-Latn gle-Latn glg-Latn hau-Latn hin-Deva hmn-Latn
     hrv-Latn hun-Latn ile-Latn ilo-Latn ind-Latn ita-Latn jam-Latn jav-Latn kab-Latn kan-Knda
-    kat-Geor kaz-Cyrl kaz-Latn kbd-Cyrl khm-Khmr kin-Latn kir-Arab kir-Cyrl kir-Latn kmr-Latn
+    kat-Geor kaz-Cyrl kaz-Latn kbd-Cyrl kin-Latn kir-Arab kir-Cyrl kir-Latn kmr-Latn
     kor-Hang lao-Laoo lav-Latn lez-Cyrl lij-Latn lit-Latn lsm-Latn lug-Latn mal-Mlym mar-Deva
     mlt-Latn mri-Latn msa-Latn mya-Mymr nhi-Latn nld-Latn nno-Latn npi-Deva nya-Latn oci-Latn
     ori-Orya orm-Latn pan-Guru pbu-Arab pol-Latn por-Latn quy-Latn ron-Latn run-Latn rus-Cyrl
@@ -33,6 +34,8 @@ _URDU_LETTERS = str.maketrans(
 _TIDY_IPA = str.maketrans(
     {"\u064e": "ə", "\u0650": "ɪ", "\u064f": "ʊ"} | dict.fromkeys("◌'·ˈˌ\u200c\u200d", "")
 )
+_ACCENT = re.compile("[\u0300-\u036f]")
+_SPACE_BEFORE_DIACRITIC = re.compile(" (?=[\u0300-\u036fː])")
 
 
 def find_map(language: Language) -> str | None:
@@ -58,10 +61,10 @@ class Epitran(Tool):
             return Reading("", "".join(foreign))
         spelled = piece.translate(_URDU_LETTERS) if self.language.code == "ur" else piece
         ipa = unicodedata.normalize("NFD", self._engine.transliterate(spelled).translate(_TIDY_IPA))
-        # Epitran copies the letters that its map lacks into its output.
-        copied = [
-            c for c in unicodedata.normalize("NFD", spelled) if c in ipa and c not in self._ipa
-        ]
+        # Epitran copies the letters that its map lacks into its output. Accents are tones.
+        letters = _ACCENT.sub("", unicodedata.normalize("NFD", spelled))
+        copied = [letter for letter in letters if letter in ipa and letter not in self._ipa]
         if copied or not ipa:
             return Reading("", "".join(copied) or piece)
-        return Reading(" ".join(self._engine.ft.segs_safe(ipa)), "")
+        phonemes = " ".join(self._engine.ft.segs_safe(ipa))
+        return Reading(_SPACE_BEFORE_DIACRITIC.sub("", phonemes), "")

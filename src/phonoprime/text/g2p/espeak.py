@@ -20,8 +20,8 @@ from phonoprime.text.languages import Language, get_language
 # Listed here so that `auto` knows them even when the extra is missing.
 VOICES = frozenset(
     """af am an ar as az ba be bg bn bpy bs ca cmn cs cv cy da de el en-gb en-us eo es es-419 et
-    eu fa fi fo fr-be fr-ch fr-fr ga gd gn grc gu hak haw he hi hr ht hu hy hyw ia id io is it ja
-    jbo ka kaa kk kl kn ko kok ku ky la lb lfn lt ltg lv mi mk ml mr ms mt mto my nb nci ne nl nog
+    eu fa fi fr-be fr-ch fr-fr ga gd gn grc gu hak haw he hi hr ht hu hy hyw ia id io is it ja
+    jbo ka kk kl kn ko kok ku ky la lb lfn lt ltg lv mi mk ml mr ms mt mto my nb nci ne nl nog
     om or pa pap pl pt pt-br qu quc qya ro ru sd shn si sjn sk sl smj sq sr sv sw ta te th ti tk
     tn tr tt ug uk ur uz vi yue""".split()  # noqa: SIM905
 )
@@ -29,6 +29,7 @@ _FALLBACK_VOICES = {"en": "en-gb", "fr": "fr-fr", "zh": "cmn", "no": "nb"}
 _LANGUAGE_SWITCH = regex.compile(r"\([a-z0-9-]+\)")
 _PHONE_SEPARATOR = regex.compile(r"[_\s]+")
 _NOT_A_PHONE = regex.compile(r"[ˈˌ-]")
+_HAN = regex.compile(r"\p{Han}")
 _ROMAN_NUMERAL = regex.compile(r"[ivxlcdm]+")
 
 
@@ -62,10 +63,11 @@ class Espeak(Tool):
     def read(self, piece: str) -> Reading:
         if foreign := self._foreign.findall(piece):
             return Reading("", "".join(foreign))
+        if unknown := [han for han in _HAN.findall(piece) if not self._knows_han(han)]:
+            return Reading("", "".join(unknown))
         if self.language.spaced and len(piece) > MAX_WORD_CHARACTERS:
             return Reading("", piece)
-        with self._lock:
-            said = self._engine.text_to_phonemes(piece)
+        said = self._say(piece)
         if self.language.code == "en":
             said = _as_in_running_english(piece, said)
         said, switches = _LANGUAGE_SWITCH.subn("", said)
@@ -74,6 +76,14 @@ class Espeak(Tool):
         if not phonemes or (switches and self.language.script != "Latn"):
             return Reading("", piece)
         return Reading(phonemes, "")
+
+    def _knows_han(self, character: str) -> bool:
+        # For one that it lacks, it recites the code point, which is far longer than a syllable.
+        return len(_PHONE_SEPARATOR.split(self._say(character))) <= 6
+
+    def _say(self, text: str) -> str:
+        with self._lock:
+            return self._engine.text_to_phonemes(text)
 
 
 def _as_in_running_english(word: str, said: str) -> str:

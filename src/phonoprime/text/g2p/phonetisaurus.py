@@ -12,8 +12,11 @@ from typing import Any
 
 from phonoprime.errors import PhonoprimeError
 from phonoprime.progress import note
+from phonoprime.text.files import read_lines
 from phonoprime.text.g2p.tool import MAX_WORD_CHARACTERS, Reading, Tool, import_extra
 from phonoprime.text.languages import Language
+
+NGRAM_ORDER = 8
 
 _UNKNOWN_SYMBOL = re.compile(r"Symbol: '(.)' not found")
 _RESERVED = re.compile(r"[_|}]")  # its alignments are written with these
@@ -69,7 +72,10 @@ class Phonetisaurus(Tool):
         self._run(
             "phonetisaurus-align", f"--input={entries}", f"--ofile={aligned}", "--seq1_del=false"
         )
-        self._run("estimate-ngram", "-o", "8", "-t", str(aligned), "-wl", str(ngrams))
+        # The estimator crashes on an order that no aligned word is long enough for.
+        longest = max((len(line.split()) for _, line in read_lines(aligned)), default=1)
+        order = str(min(NGRAM_ORDER, longest))
+        self._run("estimate-ngram", "-o", order, "-t", str(aligned), "-wl", str(ngrams))
         self._run("phonetisaurus-arpa2wfst", f"--lm={ngrams}", f"--ofile={model}")
         return model
 

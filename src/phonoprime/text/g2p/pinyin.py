@@ -30,10 +30,13 @@ class Pinyin(Mandarin):
     def read(self, piece: str) -> Reading:
         from pypinyin import Style, lazy_pinyin  # loading its dictionaries is slow
 
-        unreadable: list[str] = []
-        syllables = lazy_pinyin(
-            piece, Style.TONE3, errors=unreadable.append, neutral_tone_with_five=True
-        )
+        unreadable = []
+
+        def report(characters: str) -> str:
+            unreadable.append(characters)
+            return ""
+
+        syllables = lazy_pinyin(piece, Style.TONE3, errors=report, neutral_tone_with_five=True)
         return Reading(" ".join(syllables), "".join(unreadable))
 
 
