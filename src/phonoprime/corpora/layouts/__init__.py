@@ -1,0 +1,1 @@
+"""One reader per layout. Each has a NAME, `matches(path)` and `read(path, tier)`."""
