@@ -1,2 +1,12 @@
+import difflib
+from collections.abc import Collection
+
+
 class PhonoprimeError(Exception):
     """A problem that the user can fix. The message names the place, the cause and the remedy."""
+
+
+def unknown_name(kind: str, name: str, choices: Collection[str]) -> PhonoprimeError:
+    nearest = difflib.get_close_matches(name, choices, n=1)
+    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    return PhonoprimeError(f"unknown {kind} '{name}'.{hint} Choose from: {', '.join(choices)}.")

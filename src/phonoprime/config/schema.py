@@ -1,0 +1,86 @@
+"""Every setting of a run. The presets hold the values; docs/configuration.md explains them."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from phonoprime.config.data import DataSettings, Settings
+
+COMPACT_LLM = "compact"
+TINY_ENCODER = "tiny"
+MAX_BEAM = 64
+
+Share = Annotated[float, Field(ge=0, lt=1)]
+
+
+class EncoderSettings(Settings):
+    name: str
+    layers: PositiveInt | None = None
+    frozen_layers: NonNegativeInt = 0
+    top_layers: NonNegativeInt = 0
+    top_width: PositiveInt = 256
+
+
+class LlmSettings(Settings):
+    name: str
+    extend_vocabulary: bool = True
+    width: Annotated[int, Field(gt=0, multiple_of=32)] = 256
+    layers: PositiveInt = 4
+    word_pieces: PositiveInt = 2000
+
+
+class AugmentSettings(Settings):
+    time_mask: Share = 0.0
+    channel_mask: Share = 0.0
+    stretch: Share = 0.0
+
+
+class StageSettings(Settings):
+    rate: PositiveFloat
+    batch: PositiveInt
+    warmup: NonNegativeInt
+    epochs: PositiveFloat
+    min_steps: NonNegativeInt = 1
+    max_steps: NonNegativeInt | None = None
+    evaluations: PositiveInt = 5
+    weight_decay: NonNegativeFloat = 0.01
+    token_mask: Share = 0.0
+
+
+class DecodingSettings(Settings):
+    beam: Annotated[int, Field(ge=1, le=MAX_BEAM)] = 3
+    no_repeat_ngram: NonNegativeInt = 0
+    guards: bool = True
+
+
+class ComputeSettings(Settings):
+    """How the work is carried out. None of it enters a stage's key."""
+
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    micro_batch_positions: PositiveInt = 8192
+    checkpoint_seconds: NonNegativeFloat = 120
+    cache_gigabytes: NonNegativeFloat = 100
+    store: Path | None = None
+
+
+class Config(Settings):
+    preset: str
+    system: str = "bridge"
+    seed: NonNegativeInt = 0
+    dev_utterances: PositiveInt = 500
+    stop_on_blanks: bool = True
+    data: DataSettings
+    encoder: EncoderSettings
+    llm: LlmSettings
+    augment: AugmentSettings = AugmentSettings()
+    decoding: DecodingSettings = DecodingSettings()
+    compute: ComputeSettings = ComputeSettings()
+    ctc: StageSettings
+    p2g: StageSettings
+    cascade: StageSettings
+    warmup: StageSettings
+    finetune: StageSettings
+    head: StageSettings
+    noisy_p2g: StageSettings
+    joint: StageSettings
