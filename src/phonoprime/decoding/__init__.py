@@ -1,0 +1,1 @@
+"""Beam search over a language model, and decoding of whole batches."""

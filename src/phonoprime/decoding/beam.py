@@ -1,0 +1,84 @@
+"""Batched beam search, with the ranking and stopping rules of transformers' `generate`."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+
+from phonoprime.decoding.stepper import Stepper
+
+
+@dataclass(frozen=True, slots=True)
+class Hypothesis:
+    tokens: tuple[int, ...]
+    log_prob: float
+    row: int  # in the stepper, of the hypothesis that this one continues
+
+    @property
+    def score(self) -> float:
+        return self.log_prob / len(self.tokens)
+
+
+class Beam:
+    """The search for one prompt."""
+
+    def __init__(self, width: int, bound: int, end: int) -> None:
+        self.width, self.bound, self.end = width, bound, end
+        self.running = [Hypothesis((), 0.0, 0)]
+        self.finished: list[Hypothesis] = []
+
+    def extend(self, first_row: int, log_probs: list[list[float]], tokens: list[list[int]]) -> None:
+        """Take each running hypothesis's likeliest next tokens, found from `first_row` on."""
+        options = [
+            (parent.log_prob + log_prob, parent.tokens, token, row)
+            for row, parent in enumerate(self.running, first_row)
+            for log_prob, token in zip(log_probs[row], tokens[row], strict=True)
+        ]
+        options.sort(key=lambda option: -option[0])
+        self.running = []
+        for rank, (log_prob, before, token, row) in enumerate(options[: 2 * self.width]):
+            hypothesis = Hypothesis((*before, token), log_prob, row)
+            if token != self.end and len(hypothesis.tokens) < self.bound:
+                self.running.append(hypothesis)
+            elif rank < self.width:
+                self.finished.append(hypothesis)
+        self.finished = sorted(self.finished, key=lambda done: -done.score)[: self.width]
+        self.running = self.running[: self.width] if self._can_improve() else []
+
+    def _can_improve(self) -> bool:
+        if len(self.finished) < self.width:
+            return True
+        return bool(self.running) and self.running[0].score > self.finished[-1].score
+
+
+def beam_search(
+    stepper: Stepper, bounds: Sequence[int], end: int, width: int, no_repeat_ngram: int = 0
+) -> list[tuple[int, ...]]:
+    """Each prompt's best tokens. They close with `end` unless they ran into their bound."""
+    beams = [Beam(width, bound, end) for bound in bounds]
+    running = [hypothesis for beam in beams for hypothesis in beam.running]
+    while running:
+        log_probs = stepper.log_probs
+        if no_repeat_ngram:
+            _ban_repeats(log_probs, running, no_repeat_ngram)
+        best = log_probs.topk(min(2 * width, log_probs.shape[1]))
+        values, tokens, first_row = best.values.tolist(), best.indices.tolist(), 0
+        for beam in beams:
+            if rows := len(beam.running):
+                beam.extend(first_row, values, tokens)
+                first_row += rows
+        running = [hypothesis for beam in beams for hypothesis in beam.running]
+        if running:
+            stepper.advance([h.row for h in running], [h.tokens[-1] for h in running])
+    return [beam.finished[0].tokens for beam in beams]
+
+
+def _ban_repeats(log_probs: torch.Tensor, running: Sequence[Hypothesis], size: int) -> None:
+    for row, hypothesis in enumerate(running):
+        tokens = hypothesis.tokens
+        context = tokens[len(tokens) - size + 1 :]
+        ends = range(size - 1, len(tokens))
+        banned = [tokens[end] for end in ends if tokens[end - size + 1 : end] == context]
+        if banned:
+            log_probs[row, banned] = -math.inf

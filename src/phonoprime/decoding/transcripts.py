@@ -1,0 +1,48 @@
+"""From a batch of sources or of heard clips to text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from phonoprime.config.schema import DecodingSettings
+from phonoprime.decoding.beam import beam_search
+from phonoprime.decoding.stepper import Stepper
+from phonoprime.models.connectors import Heard
+from phonoprime.models.llm import LanguageModel, Sources
+from phonoprime.models.speech_model import CtcModel, SpeechLlm
+from phonoprime.models.vocabulary import Output
+
+
+@dataclass(frozen=True)
+class Decoded:
+    text: str
+    hit_bound: bool = False
+
+
+def decode_sources(
+    llm: LanguageModel,
+    sources: Sources,
+    output: Output,
+    bounds: Sequence[int],
+    settings: DecodingSettings,
+) -> list[Decoded]:
+    vocabulary = llm.vocabulary
+    stepper = Stepper(llm, llm.prompts(sources, [output] * len(bounds)), sources.vectors)
+    found = beam_search(stepper, bounds, vocabulary.end, settings.beam, settings.no_repeat_ngram)
+    return [Decoded(vocabulary.decode(t, output), t[-1] != vocabulary.end) for t in found]
+
+
+def decode_heard(
+    model: CtcModel, heard: Heard, output: Output, settings: DecodingSettings
+) -> list[Decoded]:
+    """With guards the LLM writes no more than the head heard; without, than the time allows."""
+    if not isinstance(model, SpeechLlm):
+        return [Decoded(model.head.decode(runs)) for runs in heard.runs]
+    phonemes: list[float]
+    if settings.guards:
+        phonemes = [len(runs) for runs in heard.runs]
+    else:
+        per_frame = model.pace.phonemes_per_second * model.encoder.frame_seconds
+        phonemes = [frames * per_frame for frames in heard.states.lengths]
+    bounds = [model.pace.bound(count, output) if count else 1 for count in phonemes]
+    decoded = decode_sources(model.llm, model.connector(heard, model.llm), output, bounds, settings)
+    return [text if count else Decoded("") for text, count in zip(decoded, phonemes, strict=True)]

@@ -1,0 +1,1 @@
+"""Encoders, connectors, language models and the model folder."""

@@ -1,0 +1,46 @@
+"""The device, the precision that is fast on it, and the allocator."""
+
+import ctypes
+import platform
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any
+
+import torch
+from torch import nn
+
+from phonoprime.errors import PhonoprimeError
+
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from malloc.h
+
+
+def pick_device(name: str = "auto") -> torch.device:
+    if name == "cuda" and not torch.cuda.is_available():
+        raise PhonoprimeError("PyTorch sees no CUDA device. Install its CUDA build, or use 'cpu'.")
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    return torch.device(name)
+
+
+def device_of(module: nn.Module) -> torch.device:
+    return next(module.parameters()).device
+
+
+@cache
+def has_bf16(device_type: str) -> bool:
+    """Emulated bf16 is several times slower than fp32, so only the native kind counts."""
+    if device_type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def autocast(device: torch.device) -> AbstractContextManager[Any]:
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_bf16(device.type))
+
+
+def keep_freed_pages() -> None:
+    """Stop glibc returning each large tensor to the kernel, only to fault it in again."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_MMAP_MAX, 0)
+        libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)

@@ -1,0 +1,82 @@
+"""Find pretrained backbones on disk or on the Hugging Face Hub."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from huggingface_hub import ModelCard, snapshot_download
+
+from phonoprime.errors import PhonoprimeError
+from phonoprime.storage import digest, file_digest
+
+MODEL_FILES = ["*.json", "*.txt", "*.model", "*.safetensors", "README.md"]
+OLDER_WEIGHTS = ["pytorch_model*.bin"]
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    name: str
+    folder: Path
+    revision: str
+
+    @property
+    def licence(self) -> str:
+        card = self.folder / "README.md"
+        stated = card.is_file() and ModelCard.load(card, ignore_metadata_errors=True).data.license
+        return stated or "not stated"
+
+    def config(self) -> Any:
+        try:
+            return transformers.AutoConfig.from_pretrained(self.folder, trust_remote_code=False)
+        except (OSError, ValueError) as error:
+            raise self.unusable(error) from None
+
+    def load(self, model_class: Any, **options: Any) -> tuple[Any, set[str]]:
+        """Return the model in fp32, and the names of the tensors that its files lack."""
+        # Transformers would list every unused tensor, such as Whisper's whole decoder.
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        try:
+            model, report = model_class.from_pretrained(
+                self.folder, dtype=torch.float32, output_loading_info=True, **options
+            )
+        except (OSError, ValueError) as error:
+            raise self.unusable(error) from None
+        return model, set(report["missing_keys"])
+
+    def require_complete(self, missing: set[str]) -> None:
+        if missing:
+            raise self.unusable(f"its weights lack the tensor {min(missing)}")
+
+    def unusable(self, cause: object) -> PhonoprimeError:
+        return PhonoprimeError(
+            f"cannot use the model '{self.name}': {_first_line(cause)}. "
+            "Name a complete model in the Hugging Face format."
+        )
+
+
+def find_pretrained(name: str) -> Pretrained:
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        files = sorted(path for path in folder.iterdir() if path.is_file())
+        return Pretrained(name, folder, digest((path.name, file_digest(path)) for path in files))
+    folder = download(name, MODEL_FILES)
+    if not any(folder.glob("*.safetensors")):
+        folder = download(name, MODEL_FILES + OLDER_WEIGHTS)
+    return Pretrained(name, folder, revision=folder.name)
+
+
+def download(name: str, patterns: list[str]) -> Path:
+    try:
+        return Path(snapshot_download(name, allow_patterns=patterns))
+    except Exception as error:  # the hub client raises its transport's errors as well as its own
+        raise PhonoprimeError(
+            f"'{name}' is not a folder, and could not be downloaded from the Hugging Face Hub "
+            f"({_first_line(error)}). Check the name and the network, or give a local folder."
+        ) from None
+
+
+def _first_line(cause: object) -> str:
+    return str(cause).strip().partition("\n")[0].rstrip(".")

@@ -1,0 +1,1 @@
+"""The `Recognizer`, and what it returns."""
