@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from phonoprime.cli import demo, evaluate, experiment, g2p, score, train
 from phonoprime.errors import PhonoprimeError
 
 app = typer.Typer(
@@ -13,6 +14,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+for command in [
+    train.train,
+    experiment.experiment,
+    evaluate.evaluate,
+    score.score,
+    g2p.g2p,
+    demo.demo,
+]:
+    app.command()(command)
 
 
 def main() -> None:

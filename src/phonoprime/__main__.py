@@ -1,0 +1,3 @@
+from phonoprime.cli import main
+
+main()

@@ -1,0 +1,114 @@
+"""The data and backbones of one run, and fresh model parts made from them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from phonoprime.config.schema import COMPACT_LLM, TINY_ENCODER, Config
+from phonoprime.corpora.utterance import Utterance
+from phonoprime.models.connectors import ConnectorName
+from phonoprime.models.ctc import CtcHead, Units, split_units
+from phonoprime.models.encoders import Encoder, backbone_config
+from phonoprime.models.hardware import has_bf16, pick_device
+from phonoprime.models.hub import find_pretrained
+from phonoprime.models.llm import LanguageModel, check_is_causal_llm, compact_llm, pretrained_llm
+from phonoprime.models.speech_model import CtcModel, Pace, SpeechLlm
+from phonoprime.models.tokenization import Pairs, build_vocabulary, pretrained_tokenizer
+from phonoprime.models.vocabulary import Vocabulary
+from phonoprime.pipeline.features import FeatureCache
+from phonoprime.preparation import prepare
+from phonoprime.storage import digest
+from phonoprime.training.speech_tasks import labels_of
+
+
+def pairs_of(utterances: Sequence[Utterance]) -> Pairs:
+    return [(utterance.text, utterance.phonemes or "") for utterance in utterances]
+
+
+class Materials:
+    """Building one checks all the inputs, so that a mistake shows before any training."""
+
+    def __init__(self, config: Config, cache: Path, needs_llm: bool) -> None:
+        self.config, self.cache = config, cache
+        self.device = pick_device(config.compute.device)
+        self.data = prepare(config.data, config.seed, cache)
+        self.dev = self.data.dev[:: -(-len(self.data.dev) // config.dev_utterances)]
+        self.transcripts = pairs_of(self.data.train)
+        self.text = self.data.sentences or self.transcripts
+        self.encoder_source = self.llm_source = None
+        if config.encoder.name != TINY_ENCODER:
+            self.encoder_source = find_pretrained(config.encoder.name)
+        backbone_config(config.encoder, self.encoder_source)
+        if needs_llm and config.llm.name != COMPACT_LLM:
+            self.llm_source = find_pretrained(config.llm.name)
+            check_is_causal_llm(self.llm_source)
+            pretrained_tokenizer(self.llm_source)
+        self._vocabularies: dict[bool, Vocabulary] = {}
+
+    @property
+    def hours(self) -> float:
+        return sum(utterance.seconds for utterance in self.data.train) / 3600
+
+    def vocabulary(self, phoneme_tokens: bool) -> Vocabulary:
+        """With `phoneme_tokens`, it is extended whatever the settings say."""
+        # The compact LM's own tokenizer has nothing to spell phonemes with.
+        extend = phoneme_tokens or self.config.llm.extend_vocabulary or not self.llm_source
+        if extend not in self._vocabularies:
+            settings = self.config.llm.model_copy(update={"extend_vocabulary": extend})
+            vocabulary = build_vocabulary(settings, self.llm_source, self.text, self.transcripts)
+            self._vocabularies[extend] = vocabulary
+        return self._vocabularies[extend]
+
+    def new_llm(self, phoneme_tokens: bool) -> LanguageModel:
+        vocabulary = self.vocabulary(phoneme_tokens)
+        torch.manual_seed(self.config.seed)
+        if self.llm_source:
+            return pretrained_llm(self.llm_source, vocabulary).to(self.device)
+        return compact_llm(self.config.llm, vocabulary).to(self.device)
+
+    def new_model(self, units: Units, connector: ConnectorName | None) -> CtcModel:
+        """The same weights at every call: pretrained, or drawn from the seed."""
+        torch.manual_seed(self.config.seed)
+        settings, source = self.config.encoder, self.encoder_source
+        encoder = Encoder(backbone_config(settings, source), settings, source)
+        seen = {unit for u in self.data.train for unit in split_units(labels_of(u, units), units)}
+        head = CtcHead(encoder.width, sorted(seen), units)
+        if connector is None:
+            return CtcModel(encoder, head).to(self.device)
+        llm = self.new_llm(phoneme_tokens=connector == "bridge")
+        pace = Pace.measure(self.data.train, llm.vocabulary)
+        return SpeechLlm(encoder, head, connector, llm, pace).to(self.device)
+
+    def feature_cache(self, encoder: Encoder) -> FeatureCache:
+        settings = self.config.encoder
+        key = [self._encoder_identity, settings.layers, settings.frozen_layers]
+        folder = self.cache / f"features-{digest([*key, has_bf16(self.device.type)])}"
+        return FeatureCache(encoder, folder, self.config.compute.cache_gigabytes)
+
+    @property
+    def _encoder_identity(self) -> str | int:
+        return self.encoder_source.revision if self.encoder_source else self.config.seed
+
+    @cached_property
+    def encoder_recipe(self) -> dict[str, Any]:
+        shape = self.config.encoder.model_dump(exclude={"name"})
+        return shape | {"weights": self._encoder_identity}
+
+    def llm_recipe(self, phoneme_tokens: bool) -> dict[str, Any]:
+        vocabulary, settings = self.vocabulary(phoneme_tokens), self.config.llm
+        tokens = digest([vocabulary.describe(), vocabulary.tokenizer.to_str()])
+        if self.llm_source:
+            return {"weights": self.llm_source.revision, "vocabulary": tokens}
+        return {"width": settings.width, "layers": settings.layers, "vocabulary": tokens}
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        return {
+            "speech": digest((u.audio_digest, u.text, u.phonemes) for u in self.data.train),
+            "transcripts": digest(self.transcripts),
+            "text": digest(self.text),
+            "dev": digest((u.audio_digest, u.text, u.phonemes) for u in self.dev),
+        }

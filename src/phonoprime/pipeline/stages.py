@@ -1,0 +1,188 @@
+"""Train a stage, or find it in the store, and put stages' weights together."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from torch import nn
+
+from phonoprime.config.schema import StageSettings
+from phonoprime.errors import PhonoprimeError
+from phonoprime.models.ctc import frames_needed, split_units
+from phonoprime.models.folder import NOISE_FILE
+from phonoprime.models.speech_model import CtcModel, SpeechLlm
+from phonoprime.models.weights import (
+    copy_into,
+    load_tensors,
+    save_tensors,
+    tensors_of,
+    trainable_tensors,
+)
+from phonoprime.pipeline.materials import Materials, pairs_of
+from phonoprime.pipeline.store import WEIGHTS_FILE, StageStore, Trained
+from phonoprime.pipeline.systems import Stage, System, lineage
+from phonoprime.progress import note
+from phonoprime.training.calibration import calibrate, hear_dev
+from phonoprime.training.loop import Trainer
+from phonoprime.training.shared_parts import head_parts, sharing_parts, token_parts
+from phonoprime.training.speech_tasks import CtcTask, Speech, TranscriptionTask, labels_of
+from phonoprime.training.task import DevScore, Task
+from phonoprime.training.text_tasks import LanguageModellingTask, NoisyP2gTask, P2gTask, Text
+
+# Raise an objective's number when a change to the code changes what it trains.
+OBJECTIVE_VERSIONS = {
+    "ctc": 1,
+    "p2g": 1,
+    "language_modelling": 1,
+    "noisy_p2g": 1,
+    "transcription": 1,
+}
+ONLY_BLANKS_ERROR = 99.0
+MAX_TOO_SHORT_SHARE = 0.1
+
+
+class Stages:
+    def __init__(self, materials: Materials, store: StageStore) -> None:
+        self.materials, self.config, self.store = materials, materials.config, store
+        self.finished: dict[Stage, Trained] = {}
+
+    def model(self, system: System) -> CtcModel:
+        """The system's finished model, training whatever the store lacks."""
+        trained = self.lineage(system.stages)
+        model = self.materials.new_model(system.units, system.connector)
+        _load(model, trained)
+        return model.eval()
+
+    def lineage(self, stages: tuple[Stage, ...]) -> list[Trained]:
+        return [self.trained(stage) for stage in lineage(stages)]
+
+    def trained(self, stage: Stage) -> Trained:
+        if stage not in self.finished:
+            trained = self.store.get(
+                stage.name, self._recipe(stage), lambda folder: self._train(stage, folder)
+            )
+            if stage.objective == "ctc" and self.config.stop_on_blanks:
+                _refuse_blanks(stage, trained)
+            self.finished[stage] = trained
+        return self.finished[stage]
+
+    def task(self, stage: Stage) -> Task[Any]:
+        """The stage's task, on a model with its parents' weights and only its own parts free."""
+        parents = self.lineage(stage.parents)
+        model: nn.Module
+        if _hears(stage):
+            model = self.materials.new_model(stage.units, stage.connector)
+        else:
+            model = nn.ModuleDict({"llm": self.materials.new_llm(stage.phoneme_tokens)})
+        _load(model, parents)
+        for name, part in model.named_children():
+            if name not in stage.trains:
+                part.requires_grad_(False)
+        if isinstance(model, CtcModel):
+            return self._hearing_task(stage, model)
+        kind = P2gTask if stage.objective == "p2g" else LanguageModellingTask
+        return kind(model.llm, self._text(stage), self._settings(stage).token_mask)
+
+    def _hearing_task(self, stage: Stage, model: CtcModel) -> Task[Any]:
+        materials = self.materials
+        features = materials.feature_cache(model.encoder)
+        train, language = materials.data.train, materials.data.language
+        speech = Speech(train, materials.dev, features, language, self.config.augment)
+        if not isinstance(model, SpeechLlm):
+            speech = _without_short_clips(speech, model)
+        features.fill([*speech.train, *speech.dev])
+        if not isinstance(model, SpeechLlm):
+            return CtcTask(model, speech)
+        if stage.objective == "transcription":
+            return TranscriptionTask(model, speech, stage.outputs, self._settings(stage).token_mask)
+        heard = hear_dev(model, speech, self.config.compute.micro_batch_positions)
+        return NoisyP2gTask(model.llm, self._text(stage), calibrate(model, speech, heard), heard)
+
+    def _text(self, stage: Stage) -> Text:
+        materials = self.materials
+        train = materials.text if stage.corpus == "text" else materials.transcripts
+        return Text(train, pairs_of(materials.dev), materials.data.language)
+
+    def _settings(self, stage: Stage) -> StageSettings:
+        return getattr(self.config, stage.settings)
+
+    def _recipe(self, stage: Stage) -> dict[str, Any]:
+        """Everything that decides the stage's weights, and nothing else."""
+        materials = self.materials
+        recipe = {
+            "objective": [stage.objective, OBJECTIVE_VERSIONS[stage.objective]],
+            "trains": stage.trains,
+            "outputs": stage.outputs,
+            "parents": [parent.weights_digest for parent in self.lineage(stage.parents)],
+            "settings": self._settings(stage).model_dump(),
+            "seed": self.config.seed,
+            "train": materials.digests[stage.corpus],
+            "dev": materials.digests["dev"],
+        }
+        if stage.corpus == "speech":
+            recipe |= {"encoder": materials.encoder_recipe, "augment": vars(self.config.augment)}
+        if stage.objective != "ctc":
+            recipe["llm"] = materials.llm_recipe(stage.phoneme_tokens)
+        return recipe
+
+    def _train(self, stage: Stage, folder: Path) -> DevScore | None:
+        task, config = self.task(stage), self.config
+        with self._sharing_parts(task):
+            trainer = Trainer(task, self._settings(stage), config.compute, config.seed, folder)
+            score = trainer.fit(stage.name, start_competes=bool(stage.parents))
+        save_tensors(folder / WEIGHTS_FILE, trainable_tensors(task.model))
+        if isinstance(task, NoisyP2gTask):
+            task.noise.save(folder / NOISE_FILE)
+        return score
+
+    def _sharing_parts(self, task: Task[Any]) -> AbstractContextManager[None]:
+        """For tables learnt from scratch. The text-only control must not see phonemes this way."""
+        if isinstance(task, CtcTask):
+            return sharing_parts([task.model.head.linear], head_parts(task.model.head))
+        reads_phonemes = isinstance(task, P2gTask) and not isinstance(task, LanguageModellingTask)
+        if isinstance(task, P2gTask) and reads_phonemes and not self.materials.llm_source:
+            network = task.llm.network
+            tables = [network.get_input_embeddings(), network.get_output_embeddings()]
+            return sharing_parts(tables, token_parts(task.llm.vocabulary, self.materials.text))
+        return nullcontext()
+
+
+def _hears(stage: Stage) -> bool:
+    return stage.corpus == "speech" or stage.connector is not None
+
+
+def _load(model: nn.Module, stages: Sequence[Trained]) -> None:
+    """Later stages overwrite earlier ones. Weights of parts that the model lacks are not needed."""
+    own = tensors_of(model)
+    for stage in stages:
+        saved, _ = load_tensors(stage.weights)
+        wanted = [name for name in saved if hasattr(model, name.partition(".")[0])]
+        copy_into({name: own[name] for name in wanted}, saved, stage.weights)
+
+
+def _without_short_clips(speech: Speech, model: CtcModel) -> Speech:
+    """CTC has no alignment, and an infinite loss, for more labels than frames."""
+    units, kept = model.head.units, []
+    for utterance in speech.train:
+        labels = split_units(labels_of(utterance, units), units)
+        if frames_needed(labels) <= model.encoder.frame_count(utterance.seconds):
+            kept.append(utterance)
+        else:
+            note(f"{utterance.origin}: left out, too short for its {len(labels)} {units}")
+    if len(kept) < (1 - MAX_TOO_SHORT_SHARE) * len(speech.train):
+        raise PhonoprimeError(
+            f"over a tenth of the clips have more {units} than the encoder has frames. Check that "
+            "the transcripts match the audio, or double the frames with --set encoder.top_layers=0."
+        )
+    return replace(speech, train=kept)
+
+
+def _refuse_blanks(stage: Stage, trained: Trained) -> None:
+    if trained.dev_error is None or trained.dev_error >= ONLY_BLANKS_ERROR:
+        raise PhonoprimeError(
+            f"after {stage.name}, CTC emits only blanks or gets nothing right on dev, so later stages "
+            f"could not learn. Check that the transcripts match the audio, then try more "
+            f"{stage.settings}.min_steps or a lower {stage.settings}.rate with --set."
+        )

@@ -1,0 +1,77 @@
+"""Train one system, and leave its model in the run's folder."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from phonoprime.config.schema import Config
+from phonoprime.models.folder import CARD_FILE, LEXICON_FILE, NOISE_FILE, Description, save_model
+from phonoprime.models.hardware import has_bf16, keep_freed_pages
+from phonoprime.models.vocabulary import Output
+from phonoprime.pipeline.card import model_card
+from phonoprime.pipeline.materials import Materials
+from phonoprime.pipeline.run_folder import Run
+from phonoprime.pipeline.stages import Stages
+from phonoprime.pipeline.store import StageStore
+from phonoprime.pipeline.systems import NOISY_P2G, System, get_system
+from phonoprime.progress import note
+from phonoprime.recognition.recognizer import Recognizer
+from phonoprime.scoring import error_rate
+from phonoprime.storage import write_json, write_text
+
+
+@contextmanager
+def open_stages(config: Config, run: Run, systems: Sequence[System]) -> Iterator[Stages]:
+    """Check every input, then hold the run's lock while its stages train."""
+    needs_llm = any(system.connector for system in systems)
+    keep_freed_pages()
+    with run.locked():
+        store = config.compute.store or run.folder
+        materials = Materials(config, store / "cache", needs_llm)
+        precision = "bf16" if has_bf16(materials.device.type) else "fp32"
+        note(f"Preset {config.preset} on {materials.device.type}, in {precision}.")
+        write_json(run.folder / "config.json", config.model_dump(mode="json"))
+        subset = f"-{config.data.hours:g}h" if config.data.hours else ""
+        ids = "".join(f"{utterance.id}\n" for utterance in materials.data.train)
+        write_text(run.folder / f"train-ids{subset}.txt", ids)
+        yield Stages(materials, StageStore(store / "stages"))
+
+
+def describe(stages: Stages, system: System, output: Output) -> Description:
+    lexicon = stages.config.data.lexicon
+    return Description(
+        system=system.name,
+        language=stages.materials.data.language.tag,
+        g2p=stages.config.data.g2p,
+        lexicon=lexicon and LEXICON_FILE + "".join(lexicon.suffixes[-2:]),
+        hours=round(stages.materials.hours, 3),
+        output=output,
+        decoding=stages.config.decoding,
+        lineage={stage.name: stage.weights_digest for stage in stages.lineage(system.stages)},
+    )
+
+
+def train_system(config: Config, run: Run) -> None:
+    system = get_system(config.system).with_fitted_head()
+    with open_stages(config, run, [system]) as stages:
+        description = describe(stages, system, system.outputs[0])
+        if not run.holds(description):
+            recognizer = Recognizer(stages.model(system), description)
+            with run.publishing_model() as folder:
+                _write_model(folder, stages, system, recognizer)
+
+
+def _write_model(folder: Path, stages: Stages, system: System, recognizer: Recognizer) -> None:
+    materials, description = stages.materials, recognizer.description
+    features = materials.feature_cache(recognizer.model.encoder)
+    hypotheses = recognizer.recognize_utterances(materials.dev, cached_features=features)
+    metric = materials.data.language.metric
+    error = error_rate([u.text for u in materials.dev], list(hypotheses.values()), metric)
+    note(f"{system.name}: dev {metric.upper()} {error:.1f}%")
+    save_model(folder, recognizer.model, description)
+    write_text(folder / CARD_FILE, model_card(materials, system, description, error))
+    if system.connector == "bridge":
+        shutil.copyfile(stages.trained(NOISY_P2G).folder / NOISE_FILE, folder / NOISE_FILE)
+    if (lexicon := stages.config.data.lexicon) and description.lexicon:
+        shutil.copyfile(lexicon, folder / description.lexicon)
