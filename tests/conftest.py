@@ -39,12 +39,25 @@ def paired(request, chord_corpus, backbones, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def chord_model(chord_corpus, tmp_path_factory):
+def chord_model(chord_corpus, backbones, tmp_path_factory):
     """A bridge model's folder, trained until it knows the chord corpus's syllables."""
     import tiny
 
-    steps = {"ctc": 200, "p2g": 150, "noisy_p2g": 40, "joint": 60}
-    settings = {f"{stage}.{end}_steps": n for stage, n in steps.items() for end in ("min", "max")}
+    folder = tmp_path_factory.mktemp("chords")
+    splits = {"train": tiny.SPLITS["train"] + tiny.babble(160, 0), "dev": tiny.babble(20, 1)}
+    corpus = tiny.write_corpus(
+        folder / "corpus", splits, [*tiny.babble(900, 2), "夏天"], pauses=True
+    )
+    settings = tiny.steps(ctc=500, p2g=600, noisy_p2g=40, joint=20) | {"p2g.batch": 24}
+    settings |= {"encoder.name": str(backbones / "spectrum"), "encoder.frozen_layers": 1}
+    settings |= {"encoder.layers": 1, "ctc.batch": 8}
     settings |= {"encoder.top_layers": 1, "encoder.top_width": 32, "llm.width": 64, "llm.layers": 2}
-    project = tiny.Project(chord_corpus, tmp_path_factory.mktemp("chords"), settings)
-    return project.train("bridge").model
+    settings |= {
+        "augment.time_mask": 0,
+        "p2g.warmup": 30,
+        "p2g.rate": 2e-3,
+        "ctc.warmup": 20,
+        "noisy_p2g.rate": 5e-4,
+        "joint.rate": 3e-4,
+    }
+    return tiny.Project(corpus, folder / "run", settings).train("bridge").model

@@ -1,5 +1,6 @@
 """Tiny models of real architectures, and a corpus in which each syllable is a chord."""
 
+import random
 import zlib
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -22,7 +23,10 @@ from phonoprime.text.languages import get_language
 
 RATE = 16_000
 SPLITS = {
-    "train": ["今天下雨", "他在看书", "我们去山上", "明天天晴", "她在山下", "书在天上", "雨下在山上", "零零零零零零"],
+    "train": [
+        "今天下雨", "他在看书", "我们去山上", "明天天晴",
+        "她在山下", "书在天上", "雨下在山上", "零零零零零零",
+    ],
     "dev": ["今天看山", "他们在下雨天看书"],
     "test": ["明天我去看她", "山上天晴", "我在看雨"],
 }  # fmt: skip
@@ -54,15 +58,27 @@ def speak(sentence):
     return np.concatenate(sounds).astype(np.float32)
 
 
-def write_corpus(folder, splits=SPLITS):
+def babble(count, seed):
+    """Random sentences of the corpus's words, each of which sounds like no other."""
+    chooser, words = random.Random(seed), [*"今天下雨他在看书我们去山上明晴零"]
+    return ["".join(chooser.sample(words, chooser.randint(2, 7))) for _ in range(count)]
+
+
+def steps(**counts):
+    return {f"{stage}.{end}_steps": n for stage, n in counts.items() for end in ("min", "max")}
+
+
+def write_corpus(folder, splits=SPLITS, text=TEXT, pauses=False):
     (folder / "clips").mkdir(parents=True)
     for split, sentences in splits.items():
         rows = ["client_id\tpath\tsentence"]
         for number, sentence in enumerate(sentences):
-            soundfile.write(folder / "clips" / f"{split}{number}.wav", speak(sentence), RATE)
+            silence = np.random.default_rng(number).integers(RATE // 2, size=2) * pauses
+            audio = np.pad(speak(sentence), silence)
+            soundfile.write(folder / "clips" / f"{split}{number}.wav", audio, RATE)
             rows.append(f"{split}\t{split}{number}.wav\t{sentence}")
         (folder / f"{split}.tsv").write_text("\n".join(rows), encoding="utf-8")
-    (folder / "text.txt").write_text("\n".join(TEXT), encoding="utf-8")
+    (folder / "text.txt").write_text("\n".join(text), encoding="utf-8")
     return folder
 
 
@@ -131,7 +147,15 @@ def whisper():
     return transformers.WhisperForConditionalGeneration(config)
 
 
+def spectrum_encoder():
+    """A Whisper whose features are the sound alone, from which chords are quickly learnt."""
+    model = whisper()
+    model.model.encoder.embed_positions.weight.data.zero_()
+    return model
+
+
 BUILDERS = {
+    "spectrum": spectrum_encoder,
     "xlsr": wav2vec2,
     "group_norm": lambda: wav2vec2(feat_extract_norm="group", do_stable_layer_norm=False),
     "whisper": whisper,

@@ -1,9 +1,11 @@
 """Progress bars and notes, always on standard error so that results can be piped."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
@@ -24,7 +26,9 @@ def progress(label: str, total: int, done: int = 0) -> Iterator[Callable[[int], 
         yield _log_lines(label, total, done)
         return
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
-    with Progress(*columns, TimeRemainingColumn(), console=console, transient=True) as bar:
+    # Redirected output would follow the bar to standard error, even when it is piped elsewhere.
+    options: dict[str, Any] = {"transient": True, "redirect_stdout": sys.stdout.isatty()}
+    with Progress(*columns, TimeRemainingColumn(), console=console, **options) as bar:
         task = bar.add_task(label, total=total, completed=done)
         yield lambda amount: bar.advance(task, amount)
 

@@ -67,14 +67,14 @@ def parse_assignment(assignment: str) -> tuple[str, Any]:
 def _read_file(file: Path) -> Tree:
     try:
         tree = _tidy(tomllib.loads("\n".join(line for _, line in read_lines(file))))
-    except tomllib.TOMLDecodeError as error:
+        for section, keys in PATH_KEYS.items():
+            values = tree.get(section)
+            if isinstance(values, dict):
+                values |= {key: _beside(file, values[key]) for key in keys if key in values}
+    except ValueError as error:
         raise PhonoprimeError(
-            f"{file}: not valid TOML: {error}. Put text in quotes, and Windows paths in 'single' ones."
+            f"{file}: {error}. Write TOML, with text in quotes and Windows paths in 'single' ones."
         ) from None
-    for section, keys in PATH_KEYS.items():
-        values = tree.get(section)
-        if isinstance(values, dict):
-            values |= {key: _beside(file, values[key]) for key in keys if key in values}
     return tree
 
 
@@ -82,6 +82,8 @@ def _beside(file: Path, value: Any) -> Any:
     """A path in a file counts from that file, wherever the command is run."""
     if isinstance(value, list):
         return [_beside(file, item) for item in value]
+    if isinstance(value, str) and not value.isprintable():
+        raise ValueError(f"a backslash was read as an escape in the path {value!r}")
     if isinstance(value, str):
         return file.parent / Path(value.replace("\\", "/")).expanduser()
     return value
@@ -91,6 +93,8 @@ def _tidy(tree: Mapping[str, Any]) -> Tree:
     tidy: Tree = {}
     for key, value in tree.items():
         key = key.lower().replace("-", "_")
+        if key in tidy:
+            raise ValueError(f"'{key}' is set twice")
         if key in LIST_KEYS and isinstance(value, str | Path):
             value = [value]
         tidy[key] = _tidy(value) if isinstance(value, Mapping) else value
@@ -136,4 +140,6 @@ def _explain(error: ValidationError, file: Path | None) -> str:
     if problem["type"] == "missing":
         flag = "--speech and --language" if key == "data" else f"--{problem['loc'][-1]}"
         return f"'{key}' is not set. Give {flag}, or set it in a --config file."
+    if problem["type"] == "value_error":
+        return f"section '{key}'{where}: {problem['ctx']['error']}."
     return f"setting '{key}'{where} is {problem['input']!r}. {problem['msg']}."

@@ -1,9 +1,16 @@
 """Every setting of a run. The presets hold the values; docs/configuration.md explains them."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from phonoprime.config.data import DataSettings, Settings
 
@@ -25,9 +32,16 @@ class EncoderSettings(Settings):
 class LlmSettings(Settings):
     name: str
     extend_vocabulary: bool = True
+    lora_rank: NonNegativeInt = 0
     width: Annotated[int, Field(gt=0, multiple_of=32)] = 256
     layers: PositiveInt = 4
     word_pieces: PositiveInt = 2000
+
+    @model_validator(mode="after")
+    def _lora_needs_weights_to_adapt(self) -> Self:
+        if self.lora_rank and self.name == COMPACT_LLM:
+            raise ValueError("lora_rank needs a pretrained LLM; name one in llm.name")
+        return self
 
 
 class AugmentSettings(Settings):

@@ -58,8 +58,8 @@ def ctc_loss(log_probs: Frames, targets: Sequence[list[int]]) -> Tensor:
     return F.ctc_loss(
         log_probs.values.transpose(0, 1),
         labels.to(log_probs.values.device),
-        tuple(log_probs.lengths),
-        tuple(map(len, targets)),
+        torch.tensor(log_probs.lengths),
+        torch.tensor([len(target) for target in targets]),
         blank=BLANK,
         reduction="sum",
         zero_infinity=True,  # stretching can leave a fast clip with too few frames for one step

@@ -1,10 +1,11 @@
 """The model folder: all that recognition needs, loaded strictly, offline and without pickle."""
 
+import re
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import transformers
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 from tokenizers import Tokenizer
 from transformers.initialization import no_init_weights
 
@@ -14,6 +15,7 @@ from phonoprime.errors import PhonoprimeError
 from phonoprime.models.connectors import ConnectorName
 from phonoprime.models.ctc import CtcHead, Units
 from phonoprime.models.encoders import Encoder
+from phonoprime.models.hub import MODEL_FILES, download
 from phonoprime.models.llm import random_llm
 from phonoprime.models.speech_model import CtcModel, Pace, SpeechLlm
 from phonoprime.models.vocabulary import Output, Vocabulary
@@ -35,7 +37,7 @@ class Description(Settings):
     system: str
     language: str
     g2p: str
-    lexicon: str | None = None  # a file in the folder
+    lexicon: Annotated[str, Field(pattern=rf"^{LEXICON_FILE}[^/\\]*$")] | None = None
     hours: float  # of training speech
     output: Output
     decoding: DecodingSettings
@@ -95,6 +97,17 @@ def public_name(backbone: str) -> str:
     return Path(backbone).name if Path(backbone).expanduser().is_dir() else backbone
 
 
+def find_model(name: str) -> Path:
+    """A model's folder, from that folder, its run's folder, or its name on the Hub."""
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        return folder / "model" if (folder / "model" / MANIFEST_FILE).is_file() else folder
+    # A mistyped path must not fetch a stranger's model, nor be sent to the Hub.
+    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name) or folder.parent.is_dir():
+        raise PhonoprimeError(f"{name} is not a folder. Give RUN/model of a finished run.")
+    return download(name, [*MODEL_FILES, f"{LEXICON_FILE}*"])
+
+
 def load_model(folder: Path) -> tuple[CtcModel, Description]:
     manifest = read_manifest(folder)
     with no_init_weights():
@@ -149,6 +162,10 @@ def _portable(config: Any) -> dict[str, Any]:
 
 
 def _config(values: dict[str, Any]) -> Any:
+    if (kind := values.get("model_type")) not in transformers.CONFIG_MAPPING:
+        raise PhonoprimeError(
+            f"this transformers has no {kind} architecture. Upgrade transformers."
+        )
     return transformers.AutoConfig.for_model(**values)
 
 

@@ -1,6 +1,7 @@
 """Find pretrained backbones on disk or on the Hugging Face Hub."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ from huggingface_hub import ModelCard, snapshot_download
 from phonoprime.errors import PhonoprimeError
 from phonoprime.storage import digest, file_digest
 
-MODEL_FILES = ["*.json", "*.txt", "*.model", "*.safetensors", "README.md"]
+CARD = "README.md"
+MODEL_FILES = ["*.json", "*.txt", "*.model", "*.safetensors", CARD]
 OLDER_WEIGHTS = ["pytorch_model*.bin"]
 
 
@@ -19,11 +21,17 @@ OLDER_WEIGHTS = ["pytorch_model*.bin"]
 class Pretrained:
     name: str
     folder: Path
-    revision: str
+
+    @cached_property
+    def revision(self) -> str:
+        """By content, so that an edit to the model's card on the Hub retrains nothing."""
+        patterns = [p for p in MODEL_FILES + OLDER_WEIGHTS if p != CARD]
+        files = sorted({path for pattern in patterns for path in self.folder.glob(pattern)})
+        return digest((path.name, file_digest(path)) for path in files)
 
     @property
     def licence(self) -> str:
-        card = self.folder / "README.md"
+        card = self.folder / CARD
         stated = card.is_file() and ModelCard.load(card, ignore_metadata_errors=True).data.license
         return stated or "not stated"
 
@@ -59,13 +67,11 @@ class Pretrained:
 
 def find_pretrained(name: str) -> Pretrained:
     folder = Path(name).expanduser()
-    if folder.is_dir():
-        files = sorted(path for path in folder.iterdir() if path.is_file())
-        return Pretrained(name, folder, digest((path.name, file_digest(path)) for path in files))
-    folder = download(name, MODEL_FILES)
-    if not any(folder.glob("*.safetensors")):
-        folder = download(name, MODEL_FILES + OLDER_WEIGHTS)
-    return Pretrained(name, folder, revision=folder.name)
+    if not folder.is_dir():
+        folder = download(name, MODEL_FILES)
+        if not any(folder.glob("*.safetensors")):
+            folder = download(name, MODEL_FILES + OLDER_WEIGHTS)
+    return Pretrained(name, folder)
 
 
 def download(name: str, patterns: list[str]) -> Path:

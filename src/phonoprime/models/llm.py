@@ -92,6 +92,8 @@ def compact_llm(settings: LlmSettings, vocabulary: Vocabulary) -> LanguageModel:
         num_attention_heads=settings.width // HEAD_WIDTH,
         # Sentences are short, and a low base spends more dimensions on nearby positions.
         rope_parameters={"rope_type": "default", "rope_theta": 500.0},
+        # The usual 0.02 suits wide models; a narrow one then takes far longer to find alignment.
+        initializer_range=0.64 / settings.width**0.5,
         tie_word_embeddings=True,
         bos_token_id=None,
         eos_token_id=vocabulary.end,

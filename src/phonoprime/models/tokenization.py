@@ -28,7 +28,7 @@ def build_vocabulary(
     pairs = text if _covers(text, transcripts) else [*text, *transcripts]
     if source is None:
         tokenizer = _train_tokenizer([sentence for sentence, _ in pairs], settings.word_pieces)
-        return _with_own_tokens(tokenizer, tokenizer.token_to_id(END), [], pairs)
+        return _with_own_tokens(tokenizer, tokenizer.get_vocab()[END], [], pairs)
     tokenizer, end, opening = pretrained_tokenizer(source)
     if settings.extend_vocabulary:
         return _with_own_tokens(_with_whole_characters(tokenizer, pairs), end, opening, pairs)
@@ -55,8 +55,8 @@ def own_token_spellings(vocabulary: Vocabulary, original: Tokenizer) -> dict[int
     """How the pretrained tokenizer writes each token that was added to it."""
     if not vocabulary.phoneme_tokens:
         return {}
-    added = range(original.get_vocab_size(), vocabulary.text_size)
-    texts = {token: vocabulary.tokenizer.id_to_token(token) for token in added}
+    added = vocabulary.tokenizer.get_added_tokens_decoder().items()
+    texts = {token: text.content for token, text in added if token >= original.get_vocab_size()}
     texts |= {token: phoneme for phoneme, token in vocabulary.phoneme_tokens.items()}
     texts |= {ids[-1]: MARKER_TEXTS[name] for name, ids in vocabulary.markers.items()}
     return {token: _spell(original, text) for token, text in texts.items()}
@@ -120,7 +120,7 @@ def _train_tokenizer(sentences: Sequence[str], word_pieces: int) -> Tokenizer:
     ids = {token: index for index, token in enumerate(tokens)}
     tokenizer = Tokenizer(models.BPE(ids, merges, byte_fallback=True))
     tokenizer.add_special_tokens([END])
-    steps = [decoders.ByteFallback()]
+    steps: list[decoders.Decoder] = [decoders.ByteFallback()]
     if spaced:
         tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
         steps.append(decoders.Metaspace())

@@ -15,6 +15,7 @@ from phonoprime.models.encoders import Encoder, backbone_config
 from phonoprime.models.hardware import has_bf16, pick_device
 from phonoprime.models.hub import find_pretrained
 from phonoprime.models.llm import LanguageModel, check_is_causal_llm, compact_llm, pretrained_llm
+from phonoprime.models.lora import add_lora
 from phonoprime.models.speech_model import CtcModel, Pace, SpeechLlm
 from phonoprime.models.tokenization import Pairs, build_vocabulary, pretrained_tokenizer
 from phonoprime.models.vocabulary import Vocabulary
@@ -65,9 +66,13 @@ class Materials:
     def new_llm(self, phoneme_tokens: bool) -> LanguageModel:
         vocabulary = self.vocabulary(phoneme_tokens)
         torch.manual_seed(self.config.seed)
-        if self.llm_source:
-            return pretrained_llm(self.llm_source, vocabulary).to(self.device)
-        return compact_llm(self.config.llm, vocabulary).to(self.device)
+        if not self.llm_source:
+            return compact_llm(self.config.llm, vocabulary).to(self.device)
+        llm = pretrained_llm(self.llm_source, vocabulary)
+        if rank := self.config.llm.lora_rank:
+            first_new = pretrained_tokenizer(self.llm_source)[0].get_vocab_size()
+            add_lora(llm, rank, list(range(first_new, vocabulary.size)))
+        return llm.to(self.device)
 
     def new_model(self, units: Units, connector: ConnectorName | None) -> CtcModel:
         """The same weights at every call: pretrained, or drawn from the seed."""
@@ -101,7 +106,11 @@ class Materials:
         vocabulary, settings = self.vocabulary(phoneme_tokens), self.config.llm
         tokens = digest([vocabulary.describe(), vocabulary.tokenizer.to_str()])
         if self.llm_source:
-            return {"weights": self.llm_source.revision, "vocabulary": tokens}
+            return {
+                "weights": self.llm_source.revision,
+                "lora": settings.lora_rank,
+                "vocabulary": tokens,
+            }
         return {"width": settings.width, "layers": settings.layers, "vocabulary": tokens}
 
     @cached_property

@@ -12,6 +12,7 @@ from phonoprime.config.schema import StageSettings
 from phonoprime.errors import PhonoprimeError
 from phonoprime.models.ctc import frames_needed, split_units
 from phonoprime.models.folder import NOISE_FILE
+from phonoprime.models.lora import merge_lora
 from phonoprime.models.speech_model import CtcModel, SpeechLlm
 from phonoprime.models.weights import (
     copy_into,
@@ -53,6 +54,8 @@ class Stages:
         trained = self.lineage(system.stages)
         model = self.materials.new_model(system.units, system.connector)
         _load(model, trained)
+        if isinstance(model, SpeechLlm):
+            merge_lora(model.llm)
         return model.eval()
 
     def lineage(self, stages: tuple[Stage, ...]) -> list[Trained]:
@@ -71,26 +74,25 @@ class Stages:
     def task(self, stage: Stage) -> Task[Any]:
         """The stage's task, on a model with its parents' weights and only its own parts free."""
         parents = self.lineage(stage.parents)
-        model: nn.Module
-        if _hears(stage):
-            model = self.materials.new_model(stage.units, stage.connector)
-        else:
-            model = nn.ModuleDict({"llm": self.materials.new_llm(stage.phoneme_tokens)})
+        if stage.corpus != "speech" and stage.connector is None:
+            llm = self.materials.new_llm(stage.phoneme_tokens)
+            kind = P2gTask if stage.objective == "p2g" else LanguageModellingTask
+            task = kind(llm, self._text(stage), self._settings(stage).token_mask)
+            _load(task.model, parents)
+            return task
+        model = self.materials.new_model(stage.units, stage.connector)
         _load(model, parents)
         for name, part in model.named_children():
             if name not in stage.trains:
                 part.requires_grad_(False)
-        if isinstance(model, CtcModel):
-            return self._hearing_task(stage, model)
-        kind = P2gTask if stage.objective == "p2g" else LanguageModellingTask
-        return kind(model.llm, self._text(stage), self._settings(stage).token_mask)
+        return self._hearing_task(stage, model)
 
     def _hearing_task(self, stage: Stage, model: CtcModel) -> Task[Any]:
         materials = self.materials
         features = materials.feature_cache(model.encoder)
         train, language = materials.data.train, materials.data.language
         speech = Speech(train, materials.dev, features, language, self.config.augment)
-        if not isinstance(model, SpeechLlm):
+        if stage.objective == "ctc":
             speech = _without_short_clips(speech, model)
         features.fill([*speech.train, *speech.dev])
         if not isinstance(model, SpeechLlm):
@@ -129,7 +131,7 @@ class Stages:
 
     def _train(self, stage: Stage, folder: Path) -> DevScore | None:
         task, config = self.task(stage), self.config
-        with self._sharing_parts(task):
+        with self._sharing_parts(stage, task):
             trainer = Trainer(task, self._settings(stage), config.compute, config.seed, folder)
             score = trainer.fit(stage.name, start_competes=bool(stage.parents))
         save_tensors(folder / WEIGHTS_FILE, trainable_tensors(task.model))
@@ -137,20 +139,18 @@ class Stages:
             task.noise.save(folder / NOISE_FILE)
         return score
 
-    def _sharing_parts(self, task: Task[Any]) -> AbstractContextManager[None]:
+    def _sharing_parts(self, stage: Stage, task: Task[Any]) -> AbstractContextManager[None]:
         """For tables learnt from scratch. The text-only control must not see phonemes this way."""
         if isinstance(task, CtcTask):
             return sharing_parts([task.model.head.linear], head_parts(task.model.head))
-        reads_phonemes = isinstance(task, P2gTask) and not isinstance(task, LanguageModellingTask)
+        reads_phonemes = stage.objective != "language_modelling"
         if isinstance(task, P2gTask) and reads_phonemes and not self.materials.llm_source:
             network = task.llm.network
             tables = [network.get_input_embeddings(), network.get_output_embeddings()]
-            return sharing_parts(tables, token_parts(task.llm.vocabulary, self.materials.text))
+            spread = 0 if stage.parents else 0.75 * network.config.initializer_range
+            parts = token_parts(task.llm.vocabulary, self.materials.text)
+            return sharing_parts(tables, parts, spread)
         return nullcontext()
-
-
-def _hears(stage: Stage) -> bool:
-    return stage.corpus == "speech" or stage.connector is not None
 
 
 def _load(model: nn.Module, stages: Sequence[Trained]) -> None:
@@ -182,7 +182,7 @@ def _without_short_clips(speech: Speech, model: CtcModel) -> Speech:
 def _refuse_blanks(stage: Stage, trained: Trained) -> None:
     if trained.dev_error is None or trained.dev_error >= ONLY_BLANKS_ERROR:
         raise PhonoprimeError(
-            f"after {stage.name}, CTC emits only blanks or gets nothing right on dev, so later stages "
-            f"could not learn. Check that the transcripts match the audio, then try more "
+            f"after {stage.name}, CTC emits only blanks or gets nothing right on dev, so later "
+            "stages could not learn. Check that the transcripts match the audio, then try more "
             f"{stage.settings}.min_steps or a lower {stage.settings}.rate with --set."
         )

@@ -1,7 +1,7 @@
 """Let rare tokens learn from common ones that sound alike.
 
 While a stage trains, each row of a table is its own vector plus one for each of its parts, such
-as a syllable's initial, final and tone. The sums are then written back, so the saved model is plain.
+as a syllable's initial, final and tone. The sums are then written back into a plain table.
 """
 
 from collections import Counter
@@ -25,27 +25,27 @@ SENTENCES_FOR_READINGS = 200_000
 
 
 class AddParts(nn.Module):
-    def __init__(self, table: Tensor, parts: Parts) -> None:
+    def __init__(self, table: Tensor, parts: Parts, spread: float) -> None:
         super().__init__()
         names = sorted({name for row in parts.values() for name in row})
         ids = {name: index for index, name in enumerate(names)}
         rows = [[ids[name] for name in parts.get(row, ())] for row in range(len(table))]
         self.members = torch.tensor([index for row in rows for index in row], device=table.device)
         self.starts = torch.tensor([0, *accumulate(map(len, rows[:-1]))], device=table.device)
-        self.vectors = nn.Parameter(table.new_zeros(len(names), table.shape[1]))
+        self.vectors = nn.Parameter(spread * torch.randn(len(names), table.shape[1]).to(table))
 
     def forward(self, table: Tensor) -> Tensor:
         return table + F.embedding_bag(self.members, self.vectors, self.starts, mode="sum")
 
 
 @contextmanager
-def sharing_parts(layers: Sequence[Any], parts: Parts) -> Iterator[None]:
-    """`layers` must all hold one tied weight."""
+def sharing_parts(layers: Sequence[Any], parts: Parts, spread: float = 0) -> Iterator[None]:
+    """`layers` hold one tied weight. With `spread`, rows that share parts also start alike."""
     if not any(parts.values()):
         yield
         return
     table = layers[0].weight
-    add_parts = AddParts(table, parts)
+    add_parts = AddParts(table, parts, spread)
     for layer in layers:
         parametrize.register_parametrization(layer, "weight", add_parts)
     yield

@@ -1,5 +1,6 @@
 """Tasks that learn from audio: CTC, and next-token prediction through a connector."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -52,13 +53,13 @@ class SpeechTask(Task[SpeechExample]):
         self.model, self.speech, self.outputs = model, speech, outputs
         self.lengths = np.array([utterance.seconds for utterance in speech.train])
 
-    def target(self, utterance: Utterance, output: Output) -> list[int]:
-        raise NotImplementedError
+    @abstractmethod
+    def target(self, utterance: Utterance, output: Output) -> list[int]: ...
 
     def examples(self, indices: list[int], random: np.random.Generator) -> list[SpeechExample]:
         """The formats take turns, so that every batch mixes them."""
         examples = []
-        for turn, index in enumerate(indices, start=random.integers(len(self.outputs))):
+        for turn, index in enumerate(indices, int(random.integers(len(self.outputs)))):
             utterance, output = self.speech.train[index], self.outputs[turn % len(self.outputs)]
             features = augment(self.speech.features(utterance), self.speech.augment, random)
             examples.append(

@@ -55,8 +55,8 @@ class WhisperBackbone(Backbone):
         layers = network.layers[: self.frozen_layers]
         # Whisper has positions for 30 s, so a longer clip passes in equal pieces.
         pieces = states.tensor_split(-(-len(states) // len(positions)))
-        pieces = [run_layers(layers, (x + positions[: len(x)])[None], None, 0)[0] for x in pieces]
-        states = torch.cat(pieces)
+        placed = [(piece + positions[: len(piece)])[None] for piece in pieces]
+        states = torch.cat([run_layers(layers, piece, None, 0)[0] for piece in placed])
         # The last norm's gains suit the last layer only, and this may be an earlier one.
         return F.layer_norm(states, states.shape[-1:]) if self.all_frozen else states
 
