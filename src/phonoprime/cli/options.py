@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 Model = Annotated[str, Argument(help="A model folder (RUN/model), or its Hugging Face Hub name.")]
 Beam = Annotated[int | None, Option(help="Beam width; the model's own by default.")]
+Vad = Annotated[bool, Option(help="Cut by detected speech, or by loudness alone (for song).")]
 Out = Annotated[Path, Option(help="The run's folder. The same command resumes it.")]
 Speech = Annotated[Path | None, Option(help="Transcribed speech: a corpus folder or a table.")]
 Text = Annotated[list[Path] | None, Option(help="Plain text, a file or a folder. Repeatable.")]

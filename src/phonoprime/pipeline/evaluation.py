@@ -28,6 +28,7 @@ def evaluate_model(
     recognizer = load(model)
     description, language = recognizer.description, recognizer.language
     utterances = read_split(speech, split, language, tier)
+    g2p = recognizer.g2p if description.lexicon else None
     references = {utterance.id: utterance.text for utterance in utterances}
     hypotheses = recognizer.recognize_utterances(utterances, beam)
     if hypotheses_file:
@@ -37,5 +38,5 @@ def evaluate_model(
         result = Result(
             description.system, decoding, split, description.hours, references, hypotheses
         )
-        write_html(report, [result], language)
-    return score(references, hypotheses, language)
+        write_html(report, [result], language, g2p=g2p)
+    return score(references, hypotheses, language, g2p=g2p)
