@@ -1,0 +1,1 @@
+"""An HTTP server with OpenAI's transcription API, and a page that uses it."""
