@@ -9,6 +9,7 @@ import torch
 
 from phonoprime.config.load import load_config
 from phonoprime.config.schema import Config
+from phonoprime.pipeline.adaptation import adapt_model
 from phonoprime.pipeline.experiment import run_experiment
 from phonoprime.pipeline.run_folder import Run
 from phonoprime.pipeline.systems import SYSTEMS, get_system
@@ -53,6 +54,15 @@ def experiment(
     names = list(SYSTEMS) if [name.lower() for name in names] == ["all"] else names
     chosen = list(dict.fromkeys(map(get_system, names)))
     return run_experiment(_configure({**options}), Run(Path(out)), chosen)
+
+
+def adapt(
+    model: PathLike, *, text: PathLike | Sequence[PathLike], out: PathLike, seed: int = 0
+) -> Run:
+    """Teach a bridge model the words of `text`. The model itself is left as it is."""
+    run, paths = Run(Path(out)), [text] if isinstance(text, str | os.PathLike) else text
+    adapt_model(os.fspath(model), [Path(path) for path in paths], run, seed)
+    return run
 
 
 def _configure(options: dict[str, Any]) -> Config:
