@@ -44,6 +44,8 @@ class SndfileDecoder:
         log = self._sound.extra_info
         if sizes := re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", log):
             return int(sizes[2]) * 1.01 < int(sizes[1]) < UNKNOWN_WAV_SIZE
+        if "Junk after the last page" in log and "end-of-stream" in log.lower():
+            return True  # an Ogg file that stops in the middle of a page
         return seconds < self.promised_seconds - LENGTH_TOLERANCE_SECONDS
 
     def close(self) -> None:
@@ -94,7 +96,7 @@ class FfmpegDecoder:
     def _frames(self) -> Iterator[av.AudioFrame]:
         for packet in self._container.demux(self._stream):
             try:
-                yield from packet.decode()  # type: ignore[misc]
+                yield from packet.decode()
             except av.InvalidDataError:
                 continue  # as players do; a real loss shows as a truncated file
 

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 # In order of preference, for a recording that is kept in several formats.
 AUDIO_SUFFIXES = (
@@ -23,8 +24,8 @@ def children(folder: Path) -> dict[str, Path]:
     """The visible entries of a folder by lower-case name, sorted; none for a file."""
     if not folder.is_dir():
         return {}
-    entries = sorted(entry for entry in folder.iterdir() if _is_visible(entry.name))
-    return {entry.name.lower(): entry for entry in entries}
+    names = sorted(entry.name for entry in folder.iterdir())
+    return {name.lower(): folder / name for name in names if _is_visible(name)}
 
 
 def walk(path: Path, suffixes: Collection[str]) -> Iterator[Path]:
@@ -42,6 +43,18 @@ def walk(path: Path, suffixes: Collection[str]) -> Iterator[Path]:
         yield from (file for file in files if file.suffix.lower() in suffixes)
 
 
+def bare_suffix(path: Path) -> str:
+    """The lower-case suffix, looking through `.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with NamedTemporaryFile(dir=path.parent, suffix=".partial", delete=False) as partial:
+        partial.write(content)
+    Path(partial.name).replace(path)
+
+
 def _is_visible(name: str) -> bool:
     return not name.startswith((".", "~$", "__MACOSX"))
 
@@ -53,9 +66,9 @@ def split_of_file(path: Path) -> str:
     return splits.pop() if len(splits) == 1 else ""
 
 
-def split_of_folder(path: Path) -> str:
+def split_of_folder(name: str) -> str:
     """The split that a name such as `dev` or `test-clean` announces, or ""."""
-    match = re.fullmatch(r"([a-z0-9]+)(?:[-_](clean|other))?(?:[-_]\d+h?)?", path.name.lower())
+    match = re.fullmatch(r"([a-z0-9]+)(?:[-_](clean|other))?(?:[-_]\d+h?)?", name.lower())
     split = SPLIT_WORDS.get(match[1], "") if match else ""
     return f"test-{match[2]}" if match and match[2] and split == "test" else split
 
@@ -74,20 +87,21 @@ class AudioFinder:
     def find(self, written: str) -> Path:
         """The file meant, or the path as written if there is no single such file."""
         path = Path(written.strip().replace("\\", "/"))
-        for base in (self._folder, self._folder / "clips", *self._folder.absolute().parents[:2]):
+        # Recipes write paths from their own folder, a level or two above the list.
+        above = self._folder.absolute().parents[:2] if len(path.parts) > 1 else ()
+        for base in (self._folder, self._folder / "clips", *above):
             if os.path.isfile(base / path):  # noqa: PTH113 (Path.is_file raises on long names)
                 return base / path
-            if len(path.parts) == 1 and base.name == "clips":
-                break  # a bare name never points above the folder
         return self.search(path) or self._folder / path
 
     def search(self, path: Path) -> Path | None:
+        """The one file under the folder whose path ends most like this one."""
         if self._by_stem is None:
             self._by_stem = {}
             for file in walk(self._folder, AUDIO_SUFFIXES):
-                self._by_stem.setdefault(_fold(file.stem), []).append(file)
+                self._by_stem.setdefault(fold(file.stem), []).append(file)
         stem = path.stem if path.suffix.lower() in AUDIO_SUFFIXES else path.name
-        candidates = self._by_stem.get(_fold(stem), [])
+        candidates = self._by_stem.get(fold(stem), [])
         shared = {file: _shared_folders(file, path) for file in candidates}
         most = max(shared.values(), default=0)
         best = [file for file in candidates if shared[file] == most]
@@ -103,8 +117,9 @@ class AudioFinder:
 
 def _shared_folders(one: Path, other: Path) -> int:
     pairs = zip(reversed(one.parent.parts), reversed(other.parent.parts), strict=False)
-    return [*(_fold(a) == _fold(b) for a, b in pairs), False].index(False)
+    return [*(fold(a) == fold(b) for a, b in pairs), False].index(False)
 
 
-def _fold(name: str) -> str:
+def fold(name: str) -> str:
+    """A name as it compares on any file system."""
     return unicodedata.normalize("NFC", name).casefold()

@@ -35,6 +35,8 @@ def match_fields(names: Iterable[str]) -> dict[str, str]:
 
 def from_record(record: Mapping[str, Any], finder: AudioFinder, origin: str) -> Entry:
     """Build an utterance from a record that is keyed by our field names."""
+    if isinstance(record.get("audio"), dict):  # Hugging Face's {"path": ..., "bytes": ...}
+        record = {**record, "audio": record["audio"].get("path")}
     values = {field: str(value).strip() for field, value in record.items() if value is not None}
     if not values.get("audio"):
         return Problem("malformed entry", origin, "it names no audio file", dropped=True)

@@ -23,25 +23,32 @@ AUDIO_NAME = re.compile(rf"(?:{'|'.join(map(re.escape, AUDIO_SUFFIXES))})\b", re
 Row = tuple[str, list[str]]  # its origin and its cells
 
 
-class NoHeaderError(PhonoprimeError):
-    def __init__(self, path: Path) -> None:
-        super().__init__(
-            f"{path}:1: no header names both an audio and a text column. Call one `path` (or "
-            f"{', '.join(FIELDS['audio'][:6])}) and the other {' or '.join(FIELDS['text'][:4])}"
-        )
+def has_header(path: Path) -> bool:
+    return any(_find_header(rows) for rows, _ in _tables(path))
 
 
 def read_table(path: Path, finder: AudioFinder) -> Iterator[Entry]:
     """Yield one entry for each row below the header that is not empty."""
-    sheets = _sheets(path) if path.suffix.lower() == ".xlsx" else [_delimited(path)]
     found = False
-    for rows, separator in sheets:
-        first_rows = itertools.islice(rows, HEADER_SEARCH_ROWS)
-        if header := next((cells for _, cells in first_rows if _is_header(cells)), None):
+    for rows, separator in _tables(path):
+        if header := _find_header(rows):
             found = True
             yield from _entries(rows, header, separator, finder)
     if not found:
-        raise NoHeaderError(path)
+        raise PhonoprimeError(
+            f"{path}:1: no header names both an audio and a text column. Add a first row that "
+            f"calls one `path` and the other `{'`, `'.join(FIELDS['text'][:3])}` or `transcript`."
+        )
+
+
+def _tables(path: Path) -> Iterable[tuple[Iterator[Row], str]]:
+    """Each sheet's rows, with the separator that cut them."""
+    return _sheets(path) if path.suffix.lower() == ".xlsx" else [_delimited(path)]
+
+
+def _find_header(rows: Iterator[Row]) -> list[str] | None:
+    first_rows = itertools.islice(rows, HEADER_SEARCH_ROWS)
+    return next((cells for _, cells in first_rows if _is_header(cells)), None)
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -77,8 +84,11 @@ def _cells(line: str, separator: str) -> list[str]:
     # Common Voice quotes nothing and its sentences hold unmatched quotes, so tabs always split.
     if separator == "\t":
         return [_unquote(cell) for cell in line.split("\t")]
+    padded = f'{separator} "' in line
     try:
-        return next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True))
+        return next(
+            csv.reader([line], delimiter=separator, skipinitialspace=padded, strict=True), []
+        )
     except csv.Error:
         return [_unquote(cell) for cell in line.split(separator)]
 
@@ -112,7 +122,7 @@ def _sheets(path: Path) -> Iterator[tuple[Iterator[Row], str]]:
         with zipfile.ZipFile(path) as archive:
             size = sum(member.file_size for member in archive.infolist())
         if size > MAX_WORKBOOK_BYTES:
-            raise PhonoprimeError(f"{path} unpacks to more than the limit of 1 GB. Save it as CSV")
+            raise PhonoprimeError(f"{path} unpacks to more than the limit of 1 GiB. Save it as CSV")
         workbook = openpyxl.load_workbook(path, read_only=True, data_only=True)
         sheets = [list(_sheet_rows(path, sheet)) for sheet in workbook.worksheets]
         workbook.close()

@@ -70,6 +70,9 @@ def examine(data: DataSettings, seed: int = 0, cache: Path | None = None) -> Pre
     kept = len(train) + len(dev) + sum(map(len, tests.values()))
     refusal = _speech_refusal(data.speech, train, dev, kept, problems) or _text_refusal(text)
     if data.hours:
+        if data.hours > (available := SplitSize.of(train).hours):
+            message = f"--hours is {data.hours:g}, but train holds {available:.2f} h; all is used"
+            problems.append(Problem("too few hours", str(data.speech), message))
         train = take_hours(train, data.hours, seed)
     splits = {"train": train, "dev": dev, **tests}
     summary = Summary(
@@ -131,7 +134,10 @@ def _speech_refusal(
             f"tenth. Mend or remove them; `phonoprime check --json` lists them all.\n{causes}"
         )
     if not train:
-        return f"{path} has no utterance to train on. Point --speech at the training speech."
+        return (
+            f"{path} has no utterance to train on. Add speech; if its name marks it as a test "
+            "set and it is none, rename it."
+        )
     if not dev:
         return f"{path} leaves no usable dev utterance. Add speech, or name a dev set with --dev."
     return None

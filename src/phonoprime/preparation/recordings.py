@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple, replace
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 from phonoprime.corpora.audio import Recording, inspect_recording
+from phonoprime.corpora.files import write_atomically
 from phonoprime.corpora.utterance import Entry, Problem, Utterance
 from phonoprime.progress import progress
 
@@ -76,7 +76,4 @@ def _read_cache(file: Path) -> dict[str, Recording]:
 def _write_cache(file: Path, recordings: dict[str, Recording]) -> None:
     # Failures are tried again: mending a permission changes neither size nor time.
     rows = {key: astuple(found) for key, found in recordings.items() if not found.error}
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with NamedTemporaryFile("w", dir=file.parent, suffix=".partial", delete=False) as partial:
-        json.dump(rows, partial)
-    Path(partial.name).replace(file)
+    write_atomically(file, json.dumps(rows).encode())

@@ -24,7 +24,8 @@ class Selection:
 
 
 def select(data: DataSettings, language: Language) -> Selection:
-    speech = with_held_out_sets(read_speech(data.speech, language, data.tier), not data.dev)
+    given = read_speech(data.speech, language, data.tier)
+    speech = with_held_out_sets(given, need_dev=not data.dev, need_test=not data.test)
     problems = list(speech.problems)
     held_out = list(speech.held_out_transcripts)
 

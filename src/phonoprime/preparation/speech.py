@@ -54,23 +54,28 @@ def read_speech(path: Path, language: Language, tier: str | None) -> Speech:
     return Speech(path, corpus.layout, splits, written, problems)
 
 
-def with_held_out_sets(speech: Speech, need_dev: bool = True) -> Speech:
-    """Carve out what is lacking: dev, and also test unless the corpus names a train or test set.
+def with_held_out_sets(speech: Speech, need_dev: bool = True, need_test: bool = True) -> Speech:
+    """Carve out what is lacking: dev and test from a single set, or else just dev.
 
-    The test set does not depend on `need_dev`, so that evaluation finds it again.
+    Neither set depends on whether the other is needed, so that evaluation finds it again.
     """
     splits = dict(speech.splits)
     if list(splits) == ["dev"]:
         splits = {"": splits["dev"]}  # such as LibriSpeech's dev-clean, a common first trial
-    names = ["test", "dev"] if list(splits) == [""] else [] if "dev" in splits else ["dev"]
+    names = [] if "dev" in splits else ["dev"] if speech.tests else ["test", "dev"]
     pool = splits.pop("train", []) + splits.pop("", [])
     carved = carve(pool, names) if names else {}
     if not need_dev:
         carved.pop("dev", None)
+    # Only what is named as train gets its test set back: nobody would evaluate on that.
+    if not need_test and "train" in speech.splits:
+        carved.pop("test", None)
     held_out = {u.id for split in carved.values() for u in split}
-    sentences = {u.text for split in carved.values() for u in split}
+    # A given train split stays as it is; unassigned speech gives way to the given sets too.
+    protected = carved if "train" in speech.splits else carved | splits
+    sentences = {u.text for split in protected.values() for u in split}
     rest = [utterance for utterance in pool if utterance.id not in held_out]
-    message = "its sentence was chosen for dev or test, so it is not trained on"
+    message = "its sentence is in dev or test, so it is not trained on"
     repeats = [Problem("held-out sentence", u.origin, message) for u in rest if u.text in sentences]
     train = [utterance for utterance in rest if utterance.text not in sentences]
     splits = {"train": train, **splits, **{name: split for name, split in carved.items() if split}}

@@ -1,6 +1,5 @@
 """What preparation found, in numbers and in words."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -36,8 +35,10 @@ class Summary:
         for name, size in self.splits.items():
             speakers = f", {size.speakers:,} speaker(s)" if size.speakers else ""
             carved = " (carved out of the corpus)" if name in self.carved else ""
-            yield f"  {name}: {size.utterances:,} utterances, {size.hours:.2f} h{speakers}{carved}"
-        if text := self.text.read and self.text:
+            amount = f"{size.utterances:,} utterance(s), {size.hours:.2f} h"
+            yield f"  {name}: {amount}{speakers}{carved}"
+        text = self.text
+        if text.read:
             yield f"Text: {self.sentences:,} sentences kept, of {text.read:,} read"
             yield f"  {text.held_out:,} removed as dev or test text; {text.duplicates:,} repeats"
             yield (
@@ -52,6 +53,6 @@ def describe_problems(problems: Iterable[Problem], examples: int) -> Iterator[st
     for problem in sorted(problems, key=lambda problem: not problem.dropped):
         groups.setdefault(problem.kind, []).append(problem)
     for kind, group in groups.items():
-        dropped = Counter(problem.dropped for problem in group)[True]
+        dropped = sum(problem.dropped for problem in group)
         yield f"{kind}: {len(group):,}" + (f" ({dropped:,} left out)" if dropped else "")
         yield from (f"  {problem}" for problem in group[:examples])
