@@ -85,3 +85,10 @@ def test_what_is_not_audio_gets_one_message(tmp_path, monkeypatch, content):
     (tmp_path / "a.mp3").write_bytes(content)
     with pytest.raises(PhonoprimeError, match=r"cannot read .*a\.mp3"):
         read_audio(tmp_path / "a.mp3")
+
+
+def test_reading_a_truncated_file_says_where_it_breaks_off(tmp_path, capsys):
+    path = write_clip(tmp_path / "a.wav", 20)
+    path.write_bytes(path.read_bytes()[: 44 + 2 * 16_000 * 5])
+    assert len(read_audio(path)) == 16_000 * 5
+    assert "a.wav breaks off at 5.0 s" in capsys.readouterr().err

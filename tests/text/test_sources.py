@@ -113,3 +113,9 @@ def test_makhzan_gives_the_body_without_other_languages(tmp_path):
         "چار",
     ]
     assert found[0].origin.endswith("1.xml:3")
+
+
+def test_a_large_text_is_sampled_evenly(tmp_path):
+    (path := tmp_path / "a.txt").write_text("\n".join(f"line {n}" for n in range(10)))
+    sample = read_sentences([path], get_language("en"), most=4)
+    assert [sentence.text for sentence in sample] == ["line 0", "line 3", "line 5", "line 8"]

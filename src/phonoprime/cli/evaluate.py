@@ -10,7 +10,7 @@ from phonoprime.cli import options
 def evaluate(
     model: options.Model,
     speech: Annotated[Path, Option(help="Transcribed speech: a corpus folder or a table.")],
-    split: Annotated[str, Option(help="The corpus's split to score.")] = "test",
+    split: Annotated[str, Option(help="The corpus's split to score, or all.")] = "test",
     tier: options.Tier = None,
     beam: options.Beam = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, PositiveFloat
+from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt
 
 
 class Settings(BaseModel):
@@ -20,3 +20,4 @@ class DataSettings(Settings):
     g2p: str = "auto"
     lexicon: Path | None = None
     max_seconds: PositiveFloat = 30.0
+    max_sentences: PositiveInt | None = None

@@ -13,6 +13,7 @@ import soxr
 from phonoprime.corpora.decoders import DECODING_ERRORS, Decoder, open_decoder
 from phonoprime.corpora.utterance import Utterance
 from phonoprime.errors import PhonoprimeError
+from phonoprime.progress import note
 
 SAMPLE_RATE = 16_000
 MIN_SOURCE_RATE = 1_000  # a damaged header below this would be resampled into gigabytes
@@ -95,7 +96,13 @@ def _stream(
         if end is not None:
             blocks = _first(blocks, round((end - start) * decoder.rate))
         mono = (block.mean(axis=1) if channel is None else block[:, channel] for block in blocks)
-        yield from filter(len, _resample(mono, decoder.rate))
+        seconds = start
+        for block in filter(len, _resample(mono, decoder.rate)):
+            seconds += len(block) / SAMPLE_RATE
+            yield block
+        if end is None and decoder.is_truncated(seconds):
+            name = source if isinstance(source, Path) else "The audio"
+            note(f"{name} breaks off at {seconds:.1f} s, before the end that its header promises.")
 
 
 def _first(blocks: Iterator[np.ndarray], frames: int) -> Iterator[np.ndarray]:

@@ -5,7 +5,6 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 # In order of preference, for a recording that is kept in several formats.
 AUDIO_SUFFIXES = (
@@ -46,13 +45,6 @@ def walk(path: Path, suffixes: Collection[str]) -> Iterator[Path]:
 def bare_suffix(path: Path) -> str:
     """The lower-case suffix, looking through `.gz`."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with NamedTemporaryFile(dir=path.parent, suffix=".partial", delete=False) as partial:
-        partial.write(content)
-    Path(partial.name).replace(path)
 
 
 def _is_visible(name: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import Literal
 
 import torch
@@ -26,11 +26,6 @@ class Run:
 
 def split_units(text: str, units: Units) -> list[str]:
     return text.split() if units == "phonemes" else list(text)
-
-
-def frames_needed(labels: Sequence[str]) -> int:
-    """A blank must part two equal labels."""
-    return len(labels) + sum(first == second for first, second in pairwise(labels))
 
 
 class CtcHead(nn.Module):

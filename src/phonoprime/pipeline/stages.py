@@ -10,7 +10,7 @@ from torch import nn
 
 from phonoprime.config.schema import StageSettings
 from phonoprime.errors import PhonoprimeError
-from phonoprime.models.ctc import frames_needed, split_units
+from phonoprime.models.ctc import split_units
 from phonoprime.models.folder import NOISE_FILE
 from phonoprime.models.lora import merge_lora
 from phonoprime.models.speech_model import CtcModel, SpeechLlm
@@ -24,6 +24,7 @@ from phonoprime.models.weights import (
 from phonoprime.pipeline.materials import Materials, pairs_of
 from phonoprime.pipeline.store import WEIGHTS_FILE, StageStore, Trained
 from phonoprime.pipeline.systems import Stage, System, lineage
+from phonoprime.preparation.usable import frames_needed
 from phonoprime.progress import note
 from phonoprime.training.calibration import calibrate, hear_dev
 from phonoprime.training.loop import Trainer

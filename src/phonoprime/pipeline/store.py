@@ -1,6 +1,5 @@
 """Finished stages, stored by what they were made from."""
 
-import shutil
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -57,6 +56,8 @@ class StageStore:
     ) -> None:
         partial = folder.with_name(f"{folder.name}.partial")
         partial.mkdir(exist_ok=True)
+        for leftover in partial.glob(".*"):  # of a write that was killed
+            leftover.unlink()
         started = time.monotonic()
         score = train(partial)
         record = {
@@ -66,4 +67,4 @@ class StageStore:
             "seconds_since_last_start": round(time.monotonic() - started, 1),
         }
         write_json(partial / RECORD_FILE, record)
-        shutil.move(partial, folder)
+        partial.rename(folder)

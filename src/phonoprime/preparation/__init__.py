@@ -65,7 +65,7 @@ def examine(data: DataSettings, seed: int = 0, cache: Path | None = None) -> Pre
     chosen = select(data, language)
     problems = list(chosen.problems)
     text = TextCollector(language, g2p, HeldOutSentences(chosen.held_out, language), cache)
-    text.add(read_sentences(data.text, language))
+    text.add(read_sentences(data.text, language, data.max_sentences))
     train, dev, tests = _usable_splits(chosen, g2p, data.max_seconds, cache, problems)
     kept = len(train) + len(dev) + sum(map(len, tests.values()))
     refusal = _speech_refusal(data.speech, train, dev, kept, problems) or _text_refusal(text)

@@ -9,9 +9,9 @@ from dataclasses import astuple, replace
 from pathlib import Path
 
 from phonoprime.corpora.audio import Recording, inspect_recording
-from phonoprime.corpora.files import write_atomically
 from phonoprime.corpora.utterance import Entry, Problem, Utterance
 from phonoprime.progress import progress
+from phonoprime.storage import write_bytes
 
 CACHE_NAME = "recordings-1.json"
 END_TOLERANCE_SECONDS = 0.5  # annotations often overshoot the end of a recording a little
@@ -76,4 +76,4 @@ def _read_cache(file: Path) -> dict[str, Recording]:
 def _write_cache(file: Path, recordings: dict[str, Recording]) -> None:
     # Failures are tried again: mending a permission changes neither size nor time.
     rows = {key: astuple(found) for key, found in recordings.items() if not found.error}
-    write_atomically(file, json.dumps(rows).encode())
+    write_bytes(file, json.dumps(rows).encode())

@@ -2,7 +2,7 @@
 
 import itertools
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -52,7 +52,7 @@ def with_phonemes(
 
 def alignable(utterances: list[Utterance]) -> Iterator[Entry]:
     """Leave out what would make the CTC loss infinite, and point at unusual speaking rates."""
-    rates = [_frames_needed(utterance) / utterance.seconds for utterance in utterances]
+    rates = [frames_needed((u.phonemes or "").split()) / u.seconds for u in utterances]
     usual = statistics.median(rates or [0])
     for utterance, rate in zip(utterances, rates, strict=True):
         message = (
@@ -103,7 +103,6 @@ def overlaps(train: list[Utterance], held_out: Splits) -> Iterator[Problem]:
                 yield Problem("speaker overlap", utterance.origin, message)
 
 
-def _frames_needed(utterance: Utterance) -> int:
-    # CTC needs a blank between two equal labels.
-    phonemes = (utterance.phonemes or "").split()
-    return len(phonemes) + sum(a == b for a, b in itertools.pairwise(phonemes))
+def frames_needed(labels: Sequence[str]) -> int:
+    """CTC needs a frame for each label, and a blank between two equal ones."""
+    return len(labels) + sum(a == b for a, b in itertools.pairwise(labels))

@@ -46,7 +46,6 @@ class Outputs:
         tails = chain([""], (f"-{number}" for number in count(2)))
         paths = (self.folder / f"{recording.name}{tail}{self.suffix}" for tail in tails)
         path = next(path for path in paths if self._is_free(path, content))
-        path.parent.mkdir(parents=True, exist_ok=True)
         write_text(path, content)
         self.used.add(path)
         return path

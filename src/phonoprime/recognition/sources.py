@@ -36,12 +36,12 @@ class AudioStream:
         audio = self.audio
         if isinstance(audio, str | os.PathLike):
             yield from stream_audio(Path(audio))
-        elif not hasattr(audio, "read"):
+        elif isinstance(audio, np.ndarray) or not hasattr(audio, "read"):
             samples = _mono(np.asarray(audio), self.sample_rate)
             yield from np.split(samples, range(BLOCK_SAMPLES, len(samples), BLOCK_SAMPLES))
-        elif not isinstance(audio, np.ndarray) and audio.seekable():
+        elif audio.seekable():
             yield from stream_audio(audio)
-        elif not isinstance(audio, np.ndarray):
+        else:
             with tempfile.TemporaryFile() as copy:  # some formats keep their index at the end
                 shutil.copyfileobj(audio, copy)
                 copy.seek(0)

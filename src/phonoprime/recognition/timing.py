@@ -50,12 +50,11 @@ class Aligner:
 
     def align(self, words: list[str], log_probs: np.ndarray) -> Alignment:
         labels, owners = self._labels(words)
-        path = best_path(log_probs, labels)
         starts, ends = np.full((2, len(words)), np.nan)
         confidences = np.zeros(len(words))
-        for word in range(len(words) if path else 0):
-            assert path is not None
-            if places := [place for place, owner in enumerate(owners) if owner == word]:
+        if path := best_path(log_probs, labels):
+            for word in set(owners) - {NO_WORD}:
+                places = [place for place, owner in enumerate(owners) if owner == word]
                 frames = [np.flatnonzero(path.places == place) for place in places]
                 starts[word], ends[word] = frames[0][0], frames[-1][-1] + 1
                 peaks = [log_probs[f, labels[p]].max() for f, p in zip(frames, places, strict=True)]

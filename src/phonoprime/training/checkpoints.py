@@ -10,12 +10,14 @@ from torch import Tensor
 from phonoprime.models.weights import copy_into, load_tensors, save_tensors
 from phonoprime.training.task import DevScore
 
+LAST_FILE, BEST_FILE = "last.safetensors", "best.safetensors"
+
 
 class Checkpoints:
     def __init__(
         self, folder: Path, weights: dict[str, Tensor], optimizer: torch.optim.Optimizer
     ) -> None:
-        self.last_path, self.best_path = folder / "last.safetensors", folder / "best.safetensors"
+        self.last_path, self.best_path = folder / LAST_FILE, folder / BEST_FILE
         self.weights, self.optimizer = weights, optimizer
         self.best: DevScore | None = None
         if self.best_path.exists():
@@ -53,5 +55,5 @@ class Checkpoints:
 
 
 def remove_checkpoints(folder: Path) -> None:
-    for name in "last.safetensors", "best.safetensors":
+    for name in LAST_FILE, BEST_FILE:
         (folder / name).unlink(missing_ok=True)

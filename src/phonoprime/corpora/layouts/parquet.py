@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from phonoprime.corpora.files import AudioFinder, write_atomically
+from phonoprime.corpora.files import AudioFinder
 from phonoprime.corpora.records import from_record, match_fields
 from phonoprime.corpora.utterance import Entry
 from phonoprime.errors import PhonoprimeError
+from phonoprime.storage import write_bytes
 
 NAME = "Parquet"
 BATCH_ROWS = 32
@@ -60,7 +61,7 @@ def _unpacked(record: dict[str, Any], default_id: str) -> dict[str, Any]:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     file = cache.absolute() / "phonoprime" / "audio" / hashlib.sha256(content).hexdigest()
     if not file.is_file():
-        write_atomically(file, content)
+        write_bytes(file, content)
     name = record.get("id") or Path(audio.get("path") or default_id).stem
     # Times in such a row say where the clip was cut from; it is already cut.
     return record | {"id": name, "audio": file, "start": None, "end": None}

@@ -23,8 +23,21 @@ _NOT_PLAIN = {".csv", ".json", ".jsonl", ".html", ".htm", ".rtf", ".srt", ".vtt"
 _NOT_PLAIN |= {".doc", ".docx", ".odt", ".pdf", ".xlsx", ".parquet", ".zip", ".tar", ".bz2", ".xz"}
 
 
-def read_sentences(paths: Sequence[Path], language: Language) -> Iterator[Sentence]:
-    """Stream the sentences of files and folders, in an order that depends only on their names."""
+def read_sentences(
+    paths: Sequence[Path], language: Language, most: int | None = None
+) -> Iterator[Sentence]:
+    """Stream the sentences of files and folders, in an order that depends only on their names.
+
+    Beyond `most`, an evenly spaced sample is taken: a corpus's files are often sorted by topic.
+    """
+    if most is None or (total := sum(1 for _ in _read_all(paths, language))) <= most:
+        return _read_all(paths, language)
+    note(f"Taking {most:,} of the text's {total:,} sentences (data.max_sentences).")
+    numbered = enumerate(_read_all(paths, language))
+    return (sentence for number, sentence in numbered if number * most % total < most)
+
+
+def _read_all(paths: Sequence[Path], language: Language) -> Iterator[Sentence]:
     for path in paths:
         for file in _text_files(path) if path.is_dir() else [path]:
             yield from _read_file(file, language)
