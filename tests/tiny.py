@@ -158,6 +158,13 @@ BUILDERS = {
     "spectrum": spectrum_encoder,
     "xlsr": wav2vec2,
     "group_norm": lambda: wav2vec2(feat_extract_norm="group", do_stable_layer_norm=False),
+    "no_dropout": lambda: wav2vec2(
+        num_hidden_layers=4,
+        layerdrop=0.5,
+        hidden_dropout=0.0,
+        attention_dropout=0.0,
+        activation_dropout=0.0,
+    ),
     "whisper": whisper,
     "qwen": qwen_as_published,
     "llama": lambda: transformers.LlamaForCausalLM(transformers.LlamaConfig(**LLM_SHAPE)),

@@ -13,7 +13,7 @@ CLEAN = 'preset = "tiny"\nseed = 4\n[data]\ntext = ["texts/a.txt"]\n[p2g]\nmax_s
 
 
 def load(file=None, **overrides):
-    return load_config(DATA | overrides, file, lambda: "cpu")
+    return load_config(DATA | overrides, file, lambda compute: "cpu")
 
 
 def test_flags_win_over_the_file_and_the_file_over_the_preset(tmp_path):

@@ -75,7 +75,7 @@ def test_a_new_model_sets_the_earlier_one_aside_and_the_same_one_does_not(projec
     project.having({"seed": 1}).train("ctc")
     assert weights(project) != first
     assert (project.out / "earlier-models" / "1" / "model.safetensors").read_bytes() == first
-    assert not list(project.out.rglob("last.safetensors")) + list(project.out.rglob("best.*"))
+    assert not list(project.out.rglob("checkpoints"))
 
 
 def test_a_second_process_on_the_same_run_is_refused(project):

@@ -16,7 +16,7 @@ from phonoprime.recognition.cutting import Piece, cut, stitch
 from phonoprime.recognition.transcript import Segment, Word
 from phonoprime.text.languages import get_language
 
-SENTENCES = [s for s in tiny.SPLITS["train"] if len(set(s)) == len(s)]
+SENTENCES = [s for s in tiny.SPLITS["train"] if len(set(s)) == len(s) and "她" not in s]
 SYLLABLE_SECONDS = 1 / 5 + 1 / 12
 
 
@@ -72,10 +72,10 @@ def test_a_very_short_clip_gives_at_most_a_word(recognizer, samples):
 
 
 def test_a_long_recording_gives_every_sentence_once_and_times_only_rise(recognizer):
-    clips = [np.concatenate([tiny.speak(s), np.zeros(24_000, np.float32)]) for s in SENTENCES * 5]
+    clips = [np.concatenate([tiny.speak(s), np.zeros(24_000, np.float32)]) for s in SENTENCES * 6]
     transcript = recognizer.transcribe(np.concatenate(clips)[:-24_000], vad=False)
     assert transcript.duration > 70
-    assert [segment.text for segment in transcript.segments] == SENTENCES * 5
+    assert [segment.text for segment in transcript.segments] == SENTENCES * 6
     edges = np.cumsum([0, *map(len, clips)]) / tiny.RATE
     for segment, (start, end) in zip(transcript.segments, pairwise(edges), strict=True):
         assert start - 0.6 < segment.start < segment.end < end

@@ -1,6 +1,7 @@
 import json
 import math
 
+import jobs
 import numpy as np
 import pytest
 import torch
@@ -125,3 +126,10 @@ def test_each_epoch_holds_every_example_once_in_batches_of_like_length():
         assert sum(lengths[batch].max() * len(batch) for batch in epoch) < 1.1 * lengths.sum()
     assert first != second
     assert BatchOrder(lengths, batch=8, seed=3)[130] == second[4]
+
+
+def test_recomputing_activations_keeps_the_gradient_dropout_included(paired, tmp_path):
+    variants = {"kept": ({}, 4), "recomputed": ({"recompute_activations": True}, 4)}
+    found = jobs.gradients(paired, tmp_path, variants, SYSTEMS["base+p2g"].stages)
+    kept, recomputed = (gradient for _, gradient, _ in found.values())
+    assert jobs.relative_difference(recomputed, kept) < 1e-3

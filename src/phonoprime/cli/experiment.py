@@ -22,10 +22,11 @@ def experiment(
     test: options.Test = None,
     hours: options.Hours = None,
     seed: options.Seed = None,
+    devices: options.Devices = None,
     tier: options.Tier = None,
     g2p: options.G2p = None,
     lexicon: options.Lexicon = None,
 ) -> None:
     """Train and score several systems, and write their tables and a report into OUT."""
     arguments = options.job_options(context.params)
-    print(phonoprime.experiment(**arguments))
+    options.print_once(phonoprime.experiment(**arguments))

@@ -22,10 +22,11 @@ def train(
     test: options.Test = None,
     hours: options.Hours = None,
     seed: options.Seed = None,
+    devices: options.Devices = None,
     tier: options.Tier = None,
     g2p: options.G2p = None,
     lexicon: options.Lexicon = None,
 ) -> None:
     """Train a recogniser, and leave it in OUT/model."""
     arguments = options.job_options(context.params)
-    print(phonoprime.train(**arguments).model)
+    options.print_once(phonoprime.train(**arguments).model)

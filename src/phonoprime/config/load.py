@@ -10,19 +10,25 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from phonoprime.config.schema import COMPACT_LLM, Config
+from phonoprime.config.schema import COMPACT_LLM, ComputeSettings, Config
 from phonoprime.errors import PhonoprimeError, unknown_name
 from phonoprime.text.files import read_lines
 
 Tree = dict[str, Any]
 
-PRESETS = ("auto", "cpu", "gpu", "paper", "tiny")
+PRESETS = ("auto", "cpu", "gpu", "gpu-lora", "paper", "tiny")
 PATH_KEYS = {"data": ("speech", "text", "dev", "test", "lexicon"), "compute": ("store",)}
 LIST_KEYS = ("text", "test")
 
 
+class _Compute(BaseModel):
+    """The one section that is read before the preset is known."""
+
+    compute: ComputeSettings
+
+
 def load_config(
-    overrides: Mapping[str, Any], file: Path | None, choose_preset: Callable[[], str]
+    overrides: Mapping[str, Any], file: Path | None, choose_preset: Callable[[ComputeSettings], str]
 ) -> Config:
     """`overrides` maps dotted keys to values; `choose_preset` decides what `auto` means."""
     layers = [_read_file(file)] if file else []
@@ -31,18 +37,22 @@ def load_config(
     name = str(user.pop("preset", "auto")).lower()
     if name not in PRESETS:
         raise unknown_name("preset", name, PRESETS)
-    if name == "auto":
-        name = choose_preset()
+    try:
+        if name == "auto":
+            name = choose_preset(_Compute.model_validate({"compute": user.get("compute", {})}).compute)
+        return _with_preset(name, user)
+    except ValidationError as error:
+        raise PhonoprimeError(_explain(error, file)) from None
+
+
+def _with_preset(name: str, user: Tree) -> Config:
     preset = read_preset(name)
     # A rate that suits a small model trained from scratch would wreck a pretrained one.
     for_pretrained_llm = preset.pop("with_pretrained_llm", {})
     llm = _merge(preset, user)["llm"]
     if isinstance(llm, dict) and llm["name"] != COMPACT_LLM:
         preset = _merge(preset, for_pretrained_llm)
-    try:
-        return Config.model_validate(_merge(preset, user) | {"preset": name})
-    except ValidationError as error:
-        raise PhonoprimeError(_explain(error, file)) from None
+    return Config.model_validate(_merge(preset, user) | {"preset": name})
 
 
 def read_preset(name: str) -> Tree:

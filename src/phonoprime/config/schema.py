@@ -72,7 +72,10 @@ class ComputeSettings(Settings):
     """How the work is carried out. None of it enters a stage's key."""
 
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    micro_batch_positions: PositiveInt = 8192
+    devices: PositiveInt = 1
+    parallel: Literal["auto", "ddp", "fsdp"] = "auto"
+    recompute_activations: bool = False
+    micro_batch_positions: PositiveInt | None = None
     checkpoint_seconds: NonNegativeFloat = 120
     cache_gigabytes: NonNegativeFloat = 100
     store: Path | None = None

@@ -92,6 +92,7 @@ def _stream(
     source: Path | BinaryIO, start: float, end: float | None, channel: int | None
 ) -> Iterator[np.ndarray]:
     with _open(source) as decoder:
+        _refuse_overlong(decoder.promised_seconds)
         blocks = decoder.blocks(start)
         if end is not None:
             blocks = _first(blocks, round((end - start) * decoder.rate))
@@ -99,6 +100,7 @@ def _stream(
         seconds = start
         for block in filter(len, _resample(mono, decoder.rate)):
             seconds += len(block) / SAMPLE_RATE
+            _refuse_overlong(seconds)
             yield block
         if end is None and decoder.is_truncated(seconds):
             name = source if isinstance(source, Path) else "The audio"

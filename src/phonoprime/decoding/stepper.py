@@ -8,6 +8,7 @@ import transformers
 from torch import Tensor
 from torch.nn import functional as F
 
+from phonoprime.decoding.cache import make_roomy, place_rows, reorder
 from phonoprime.models.llm import LanguageModel
 
 
@@ -23,15 +24,18 @@ class Stepper:
         # Padding goes first: recurrent layers tolerate it there and nowhere else.
         self.mask = llm.pad([[1] * len(prompt) for prompt in prompts], side="left")
         self.log_probs = self._run(llm.embed(llm.pad(prompts, side="left"), vectors))
+        self.slots = list(range(len(prompts)))  # each row's place in the cache
+        make_roomy(self.cache)
 
     def advance(self, rows: list[int], tokens: list[int]) -> None:
         """Continue each of `rows`, which may repeat or omit rows, with its token."""
-        assert self.cache is not None
-        kept = torch.tensor(rows, device=self.mask.device)
-        if rows != list(range(len(self.mask))):
-            self.cache.reorder_cache(kept)
-        self.mask = F.pad(self.mask[kept], (0, 1), value=1)
-        self.log_probs = self._run(self.llm.embed(kept.new_tensor(tokens)[:, None]))
+        parents = [self.slots[row] for row in rows]
+        self.slots = place_rows(parents)
+        by_slot = sorted(zip(self.slots, parents, tokens, strict=True))
+        _, sources, placed_tokens = torch.tensor(by_slot, device=self.mask.device).T
+        reorder(self.cache, sources)
+        self.mask = F.pad(self.mask[sources], (0, 1), value=1)
+        self.log_probs = self._run(self.llm.embed(placed_tokens[:, None]))[self.slots]
 
     def _run(self, embeddings: Tensor) -> Tensor:
         positions = (self.mask.cumsum(dim=1) - 1).clamp(min=0)[:, -embeddings.shape[1] :]

@@ -1,11 +1,13 @@
 """The device, the precision that is fast on it, and the allocator."""
 
 import ctypes
+import os
 import platform
 from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any
 
+import psutil
 import torch
 from torch import nn
 
@@ -24,6 +26,13 @@ def pick_device(name: str = "auto") -> torch.device:
 
 def device_of(module: nn.Module) -> torch.device:
     return next(module.parameters()).device
+
+
+def memory_bytes(device: torch.device) -> float:
+    """A GPU's own memory, or this process's share of the machine's."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_properties(device).total_memory
+    return psutil.virtual_memory().total / int(os.environ.get("LOCAL_WORLD_SIZE", 1))
 
 
 @cache

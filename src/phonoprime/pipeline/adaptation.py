@@ -22,7 +22,7 @@ from phonoprime.pipeline.store import WEIGHTS_FILE, StageStore
 from phonoprime.preparation.held_out import HeldOutSentences
 from phonoprime.preparation.sentences import TextCollector
 from phonoprime.progress import note
-from phonoprime.recognition.recognizer import Recognizer, load
+from phonoprime.recognition.recognizer import Recognizer, load_trainable
 from phonoprime.storage import digest, file_digest, write_text
 from phonoprime.text.normalize import normalize
 from phonoprime.text.sources import read_sentences
@@ -38,7 +38,7 @@ REHEARSED_PER_NEW, MAX_REHEARSED = 3, 20_000
 
 def adapt_model(model: str, text: Sequence[Path], run: Run, seed: int = 0) -> None:
     keep_freed_pages()
-    recognizer = load(model)
+    recognizer = load_trainable(model)
     network, old = recognizer.model, recognizer.description
     if not isinstance(network, SpeechLlm) or network.connector_name != "bridge":
         raise PhonoprimeError(

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from phonoprime.config.schema import Config
 from phonoprime.errors import PhonoprimeError
+from phonoprime.models import ranks
 from phonoprime.pipeline.run_folder import Run
 from phonoprime.pipeline.stages import Stages
 from phonoprime.pipeline.systems import System
-from phonoprime.pipeline.training_run import describe, open_stages
+from phonoprime.pipeline.training_run import describe, open_stages, recognize
 from phonoprime.progress import note
 from phonoprime.recognition.recognizer import Recognizer
 from phonoprime.report import Curve, Result, write_results
@@ -32,9 +33,14 @@ def run_experiment(config: Config, run: Run, systems: Sequence[System]) -> str:
         for system in systems:
             _recognize_tests(stages, system, folder)
         note(f"Stages trained by this call: {len(stages.store.newly_trained)}")
-        results = [result for system in systems for result in _stored_results(folder, system)]
-        g2p = load_g2p(data.language, config.data.g2p, config.data.lexicon)
-        return write_results(run.folder, results, data.language, _curves(stages), g2p)
+        return ranks.once(lambda: _report(stages, systems, folder, run))
+
+
+def _report(stages: Stages, systems: Sequence[System], folder: Path, run: Run) -> str:
+    language, data = stages.materials.data.language, stages.config.data
+    results = [result for system in systems for result in _stored_results(folder, system)]
+    g2p = load_g2p(language, data.g2p, data.lexicon)
+    return write_results(run.folder, results, language, _curves(stages), g2p)
 
 
 def _setting_digest(stages: Stages) -> str:
@@ -53,10 +59,9 @@ def _recognize_tests(stages: Stages, system: System, folder: Path) -> None:
     materials, hours = stages.materials, stages.config.data.hours
     path = folder / f"{system.name}@{f'{hours:g}h' if hours else 'all'}.json"
     lineage = describe(stages, system, system.outputs[0]).lineage
-    if path.exists() and read_json(path)["lineage"] == lineage:
+    if ranks.once(lambda: path.exists() and read_json(path)["lineage"] == lineage):
         return
     model, results = stages.model(system), []
-    features = materials.feature_cache(model.encoder)
     for output in system.outputs:
         recognizer = Recognizer(model, describe(stages, system, output))
         for test, utterances in materials.data.tests.items():
@@ -66,10 +71,10 @@ def _recognize_tests(stages: Stages, system: System, folder: Path) -> None:
                 test=test,
                 hours=recognizer.description.hours,
                 references={utterance.id: utterance.text for utterance in utterances},
-                hypotheses=recognizer.recognize_utterances(utterances, cached_features=features),
+                hypotheses=recognize(materials, recognizer, utterances),
             )
             results.append(asdict(result))
-    write_json(path, {"lineage": lineage, "results": results})
+    ranks.once(lambda: write_json(path, {"lineage": lineage, "results": results}))
 
 
 def _stored_results(folder: Path, system: System) -> Iterator[Result]:

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from phonoprime.corpora.audio import load_utterance
 from phonoprime.corpora.utterance import Utterance
+from phonoprime.models import ranks
 from phonoprime.models.encoders import Encoder
 from phonoprime.progress import note, progress
 from phonoprime.storage import replacing
@@ -20,7 +21,9 @@ class FeatureCache:
     def __init__(self, encoder: Encoder, folder: Path, max_gigabytes: float) -> None:
         self.encoder, self.folder = encoder, folder
         folder.mkdir(parents=True, exist_ok=True)
-        self.room = max_gigabytes * 1e9 - sum(path.stat().st_size for path in folder.iterdir())
+        ranks.gather(None)  # nobody is still writing
+        used = ranks.once(lambda: sum(path.stat().st_size for path in folder.glob("*.npy")))
+        self.room = (max_gigabytes * 1e9 - used) / ranks.count()
 
     def __call__(self, utterance: Utterance) -> Tensor:
         path = self._path(utterance)
@@ -34,14 +37,17 @@ class FeatureCache:
         return features
 
     def fill(self, utterances: Sequence[Utterance]) -> None:
-        missing = [utterance for utterance in utterances if not self._path(utterance).exists()]
+        """Each process computes its share, and waits for the others."""
+        own = range(len(utterances))[ranks.own_share()]
+        missing = [index for index in own if not self._path(utterances[index]).exists()]
         with progress("frozen layers", len(missing)) as advance:
-            for utterance in missing:
+            for index in missing:
                 if self.room <= 0:
                     note("The feature cache is at compute.cache_gigabytes; the rest is recomputed.")
-                    return
-                self(utterance)
+                    break
+                self(utterances[index])
                 advance(1)
+        ranks.gather(None)
 
     def _path(self, utterance: Utterance) -> Path:
         return self.folder / f"{utterance.audio_digest}.npy"

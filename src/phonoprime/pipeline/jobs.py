@@ -2,15 +2,17 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-import torch
-
 from phonoprime.config.load import load_config
-from phonoprime.config.schema import Config
+from phonoprime.config.schema import ComputeSettings, Config
+from phonoprime.models.hardware import memory_bytes, pick_device
+from phonoprime.models.ranks import under_torchrun
 from phonoprime.pipeline.adaptation import adapt_model
 from phonoprime.pipeline.experiment import run_experiment
+from phonoprime.pipeline.launch import on_devices
 from phonoprime.pipeline.run_folder import Run
 from phonoprime.pipeline.systems import SYSTEMS, get_system
 from phonoprime.pipeline.training_run import train_system
@@ -18,8 +20,9 @@ from phonoprime.progress import note
 
 PathLike = str | os.PathLike[str]
 
-# Weights, gradients and Adam's state of the paper's backbones take 35 GB, before any activation.
-GPU_PRESET_GIGABYTES = 70
+# For the paper's backbones, in GB: what several devices divide, and what each needs besides.
+SHARED_GIGABYTES, OWN_GIGABYTES = 35, 18
+LORA_GIGABYTES = 22
 DATA_OPTIONS = ("speech", "text", "language", "dev", "test", "hours", "tier", "g2p", "lexicon")
 
 
@@ -35,14 +38,15 @@ class Options(TypedDict, total=False):
     lexicon: PathLike | None
     preset: str | None
     seed: int | None
+    devices: int | None
     config: PathLike | None
     settings: Mapping[str, Any] | None  # by dotted key, as --set takes them
 
 
 def train(*, out: PathLike, system: str | None = None, **options: Unpack[Options]) -> Run:
     """Train a recogniser into `out`. The same call resumes it."""
-    run = Run(Path(out))
-    train_system(_configure({**options, "system": system}), run)
+    run, config = Run(Path(out)), _configure({**options, "system": system})
+    on_devices(partial(train_system, config, run), config.compute)
     return run
 
 
@@ -53,7 +57,8 @@ def experiment(
     names = systems.split(",") if isinstance(systems, str) else systems
     names = list(SYSTEMS) if [name.lower() for name in names] == ["all"] else names
     chosen = list(dict.fromkeys(map(get_system, names)))
-    return run_experiment(_configure({**options}), Run(Path(out)), chosen)
+    config = _configure({**options})
+    return on_devices(partial(run_experiment, config, Run(Path(out)), chosen), config.compute)
 
 
 def adapt(
@@ -67,19 +72,23 @@ def adapt(
 
 def _configure(options: dict[str, Any]) -> Config:
     file, settings = options.pop("config", None), options.pop("settings", None) or {}
-    flags = {
-        f"data.{name}" if name in DATA_OPTIONS else name: value
-        for name, value in options.items()
-        if value is not None
-    }
+    keys = {name: f"data.{name}" for name in DATA_OPTIONS} | {"devices": "compute.devices"}
+    flags = {keys.get(name, name): value for name, value in options.items() if value is not None}
     return load_config({**flags, **settings}, file and Path(file), _preset_for_hardware)
 
 
-def _preset_for_hardware() -> str:
-    if not torch.cuda.is_available():
-        note("No GPU was found, so --preset auto takes cpu.")
+def _preset_for_hardware(compute: ComputeSettings) -> str:
+    if (device := pick_device(compute.device)).type == "cpu":
+        note("No GPU is in use, so --preset auto takes cpu.")
         return "cpu"
-    gigabytes = torch.cuda.get_device_properties(0).total_memory / 1e9
-    preset = "gpu" if gigabytes >= GPU_PRESET_GIGABYTES else "cpu"
-    note(f"The GPU has {gigabytes:.0f} GB, so --preset auto takes {preset}, and trains on the GPU.")
+    devices = int(os.environ["WORLD_SIZE"]) if under_torchrun() else compute.devices
+    gigabytes = memory_bytes(device) / 1e9
+    preset = preset_for_gpus(devices, gigabytes)
+    note(f"With {devices} GPU(s) of {gigabytes:.0f} GB, --preset auto takes {preset}.")
     return preset
+
+
+def preset_for_gpus(devices: int, gigabytes: float) -> str:
+    if gigabytes >= SHARED_GIGABYTES / devices + OWN_GIGABYTES:
+        return "gpu"
+    return "gpu-lora" if gigabytes >= LORA_GIGABYTES else "cpu"

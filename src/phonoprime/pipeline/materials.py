@@ -1,6 +1,5 @@
 """The data and backbones of one run, and fresh model parts made from them."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import torch
 
 from phonoprime.config.schema import COMPACT_LLM, TINY_ENCODER, Config
-from phonoprime.corpora.utterance import Utterance
+from phonoprime.models import ranks
 from phonoprime.models.connectors import ConnectorName
 from phonoprime.models.ctc import CtcHead, Units, split_units
 from phonoprime.models.encoders import Encoder, backbone_config
@@ -17,16 +16,12 @@ from phonoprime.models.hub import find_pretrained
 from phonoprime.models.llm import LanguageModel, check_is_causal_llm, compact_llm, pretrained_llm
 from phonoprime.models.lora import add_lora
 from phonoprime.models.speech_model import CtcModel, Pace, SpeechLlm
-from phonoprime.models.tokenization import Pairs, build_vocabulary, pretrained_tokenizer
+from phonoprime.models.tokenization import build_vocabulary, pretrained_tokenizer
 from phonoprime.models.vocabulary import Vocabulary
 from phonoprime.pipeline.features import FeatureCache
 from phonoprime.preparation import prepare
+from phonoprime.preparation.stored import on_disk, pairs_of
 from phonoprime.storage import digest
-from phonoprime.training.speech_tasks import labels_of
-
-
-def pairs_of(utterances: Sequence[Utterance]) -> Pairs:
-    return [(utterance.text, utterance.phonemes or "") for utterance in utterances]
 
 
 class Materials:
@@ -35,7 +30,7 @@ class Materials:
     def __init__(self, config: Config, cache: Path, needs_llm: bool) -> None:
         self.config, self.cache = config, cache
         self.device = pick_device(config.compute.device)
-        self.data = prepare(config.data, config.seed, cache)
+        self.data = ranks.once(lambda: on_disk(prepare(config.data, config.seed, cache), cache))
         self.dev = self.data.dev[:: -(-len(self.data.dev) // config.dev_utterances)]
         self.transcripts = pairs_of(self.data.train)
         self.text = self.data.sentences or self.transcripts
@@ -49,7 +44,7 @@ class Materials:
             pretrained_tokenizer(self.llm_source)
         self._vocabularies: dict[bool, Vocabulary] = {}
 
-    @property
+    @cached_property
     def hours(self) -> float:
         return sum(utterance.seconds for utterance in self.data.train) / 3600
 
@@ -59,8 +54,9 @@ class Materials:
         extend = phoneme_tokens or self.config.llm.extend_vocabulary or not self.llm_source
         if extend not in self._vocabularies:
             settings = self.config.llm.model_copy(update={"extend_vocabulary": extend})
-            vocabulary = build_vocabulary(settings, self.llm_source, self.text, self.transcripts)
-            self._vocabularies[extend] = vocabulary
+            self._vocabularies[extend] = ranks.once(
+                lambda: build_vocabulary(settings, self.llm_source, self.text, self.transcripts)
+            )
         return self._vocabularies[extend]
 
     def new_llm(self, phoneme_tokens: bool) -> LanguageModel:
@@ -79,7 +75,8 @@ class Materials:
         torch.manual_seed(self.config.seed)
         settings, source = self.config.encoder, self.encoder_source
         encoder = Encoder(backbone_config(settings, source), settings, source)
-        seen = {unit for u in self.data.train for unit in split_units(labels_of(u, units), units)}
+        labels = (phonemes if units == "phonemes" else text for text, phonemes in self.transcripts)
+        seen = {unit for line in labels for unit in split_units(line, units)}
         head = CtcHead(encoder.width, sorted(seen), units)
         if connector is None:
             return CtcModel(encoder, head).to(self.device)

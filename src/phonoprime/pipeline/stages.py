@@ -1,15 +1,19 @@
 """Train a stage, or find it in the store, and put stages' weights together."""
 
+import gc
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from torch import nn
+from torch.utils.data import Subset
 
 from phonoprime.config.schema import StageSettings
+from phonoprime.corpora.utterance import Utterance
 from phonoprime.errors import PhonoprimeError
+from phonoprime.models import ranks
 from phonoprime.models.ctc import split_units
 from phonoprime.models.folder import NOISE_FILE
 from phonoprime.models.lora import merge_lora
@@ -21,9 +25,10 @@ from phonoprime.models.weights import (
     tensors_of,
     trainable_tensors,
 )
-from phonoprime.pipeline.materials import Materials, pairs_of
+from phonoprime.pipeline.materials import Materials
 from phonoprime.pipeline.store import WEIGHTS_FILE, StageStore, Trained
 from phonoprime.pipeline.systems import Stage, System, lineage
+from phonoprime.preparation.stored import pairs_of
 from phonoprime.preparation.usable import frames_needed
 from phonoprime.progress import note
 from phonoprime.training.calibration import calibrate, hear_dev
@@ -95,13 +100,15 @@ class Stages:
         speech = Speech(train, materials.dev, features, language, self.config.augment)
         if stage.objective == "ctc":
             speech = _without_short_clips(speech, model)
-        features.fill([*speech.train, *speech.dev])
+        features.fill(speech.train)
+        features.fill(speech.dev)
         if not isinstance(model, SpeechLlm):
             return CtcTask(model, speech)
         if stage.objective == "transcription":
             return TranscriptionTask(model, speech, stage.outputs, self._settings(stage).token_mask)
-        heard = hear_dev(model, speech, self.config.compute.micro_batch_positions)
-        return NoisyP2gTask(model.llm, self._text(stage), calibrate(model, speech, heard), heard)
+        heard = hear_dev(model, speech)
+        noise = ranks.once(lambda: calibrate(model, speech, heard))
+        return NoisyP2gTask(model.llm, self._text(stage), noise, heard)
 
     def _text(self, stage: Stage) -> Text:
         materials = self.materials
@@ -131,13 +138,12 @@ class Stages:
         return recipe
 
     def _train(self, stage: Stage, folder: Path) -> DevScore | None:
+        gc.collect()  # the last stage's model has reference cycles, and may fill the device
         task, config = self.task(stage), self.config
         with self._sharing_parts(stage, task):
             trainer = Trainer(task, self._settings(stage), config.compute, config.seed, folder)
             score = trainer.fit(stage.name, start_competes=bool(stage.parents))
-        save_tensors(folder / WEIGHTS_FILE, trainable_tensors(task.model))
-        if isinstance(task, NoisyP2gTask):
-            task.noise.save(folder / NOISE_FILE)
+        ranks.once(lambda: _save(task, folder))
         return score
 
     def _sharing_parts(self, stage: Stage, task: Task[Any]) -> AbstractContextManager[None]:
@@ -154,6 +160,12 @@ class Stages:
         return nullcontext()
 
 
+def _save(task: Task[Any], folder: Path) -> None:
+    save_tensors(folder / WEIGHTS_FILE, trainable_tensors(task.model))
+    if isinstance(task, NoisyP2gTask):
+        task.noise.save(folder / NOISE_FILE)
+
+
 def _load(model: nn.Module, stages: Sequence[Trained]) -> None:
     """Later stages overwrite earlier ones. Weights of parts that the model lacks are not needed."""
     own = tensors_of(model)
@@ -166,10 +178,10 @@ def _load(model: nn.Module, stages: Sequence[Trained]) -> None:
 def _without_short_clips(speech: Speech, model: CtcModel) -> Speech:
     """CTC has no alignment, and an infinite loss, for more labels than frames."""
     units, kept = model.head.units, []
-    for utterance in speech.train:
+    for index, utterance in enumerate(speech.train):
         labels = split_units(labels_of(utterance, units), units)
         if frames_needed(labels) <= model.encoder.frame_count(utterance.seconds):
-            kept.append(utterance)
+            kept.append(index)
         else:
             note(f"{utterance.origin}: left out, too short for its {len(labels)} {units}")
     if len(kept) < (1 - MAX_TOO_SHORT_SHARE) * len(speech.train):
@@ -177,7 +189,7 @@ def _without_short_clips(speech: Speech, model: CtcModel) -> Speech:
             f"over a tenth of the clips have more {units} than the encoder has frames. Check that "
             "the transcripts match the audio, or double the frames with --set encoder.top_layers=0."
         )
-    return replace(speech, train=kept)
+    return replace(speech, train=cast(Sequence[Utterance], Subset(cast(Any, speech.train), kept)))
 
 
 def _refuse_blanks(stage: Stage, trained: Trained) -> None:

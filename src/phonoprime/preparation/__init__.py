@@ -1,5 +1,6 @@
 """From the user's files to what training reads: checked, split, normalised and pronounced."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,10 +34,10 @@ class Prepared:
 
     language: Language
     g2p_name: str
-    train: list[Utterance]
+    train: Sequence[Utterance]
     dev: list[Utterance]
     tests: dict[str, list[Utterance]]
-    sentences: list[tuple[str, str]]  # text and phonemes; unique, and none is in dev or test
+    sentences: Sequence[tuple[str, str]]  # text and phonemes; unique, and none is in dev or test
     problems: list[Problem]
     summary: Summary
     refusal: str | None  # why training must not start

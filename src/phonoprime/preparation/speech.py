@@ -27,7 +27,7 @@ class Speech:
 
     @property
     def tests(self) -> Splits:
-        return {name: split for name, split in self.splits.items() if is_test(name)}
+        return {name: split for name, split in sorted(self.splits.items()) if is_test(name)}
 
     @property
     def held_out_transcripts(self) -> Iterator[str]:

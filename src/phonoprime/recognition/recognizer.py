@@ -19,6 +19,7 @@ from phonoprime.errors import PhonoprimeError
 from phonoprime.models.batching import map_in_batches
 from phonoprime.models.folder import Description, find_model, load_model
 from phonoprime.models.hardware import autocast, device_of, pick_device
+from phonoprime.models.kernels import pack_linear_layers
 from phonoprime.models.speech_model import CtcModel
 from phonoprime.progress import progress
 from phonoprime.recognition.cutting import Piece, cut, stitch
@@ -164,7 +165,7 @@ class Recognizer:
         text = join_words(alignment.words, self.language)
         return Segment(piece.start, piece.start + piece.seconds, text, words, reply.hit_bound)
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def _decode(self, features: Sequence[Tensor], beam: int | None) -> list[Reply]:
         settings = self._settings(beam)
 
@@ -190,6 +191,13 @@ class Recognizer:
 
 def load(model: str | os.PathLike[str], device: str = "auto") -> Recognizer:
     """Open a model folder, or a model on the Hugging Face Hub by its name."""
+    recognizer = load_trainable(model, device)
+    pack_linear_layers([recognizer.model])
+    return recognizer
+
+
+def load_trainable(model: str | os.PathLike[str], device: str = "auto") -> Recognizer:
+    """Like `load`, but slower to recognise, since its weights may still change."""
     folder = find_model(os.fspath(model))
     network, description = load_model(folder)
     return Recognizer(network.to(pick_device(device)), description, folder)

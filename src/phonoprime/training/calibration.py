@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from phonoprime.corpora.utterance import Utterance
+from phonoprime.models import ranks
 from phonoprime.models.batching import map_in_batches
 from phonoprime.models.hardware import autocast, device_of
 from phonoprime.models.noise import DELETED, Noise, Posteriors
@@ -18,12 +19,13 @@ from phonoprime.text.g2p import phoneme_parts
 from phonoprime.training.speech_tasks import Speech
 
 RIVALS = 32
+BATCH_SECONDS = 160
 # Observed confusions outweigh the fitted ones once a phoneme has been misheard this often.
 PRIOR_CONFUSIONS = 10.0
 
 
 @torch.no_grad()
-def hear_dev(model: SpeechLlm, speech: Speech, budget: int) -> list[Posteriors]:
+def hear_dev(model: SpeechLlm, speech: Speech) -> list[Posteriors]:
     tokens = _head_tokens(model)
 
     def hear(utterances: list[Utterance]) -> list[Posteriors]:
@@ -34,8 +36,10 @@ def hear_dev(model: SpeechLlm, speech: Speech, budget: int) -> list[Posteriors]:
         rows = zip(places.cpu().split(counts), weights.float().cpu().split(counts), strict=True)
         return [Posteriors(tokens[places.numpy()], weights.numpy()) for places, weights in rows]
 
-    frames = [model.encoder.frame_count(u.seconds) * model.encoder.stride for u in speech.dev]
-    return map_in_batches(hear, speech.dev, frames, budget)
+    def hear_share(own: list[Utterance]) -> list[Posteriors]:
+        return map_in_batches(hear, own, [utterance.seconds for utterance in own], BATCH_SECONDS)
+
+    return ranks.share_out(hear_share, speech.dev)
 
 
 def calibrate(model: SpeechLlm, speech: Speech, dev_heard: Sequence[Posteriors]) -> Noise:

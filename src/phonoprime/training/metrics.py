@@ -8,19 +8,23 @@ from typing import IO, Any
 
 from torch.utils.tensorboard import SummaryWriter
 
+from phonoprime.models import ranks
+
 METRICS_FILE = "metrics.jsonl"
 
 Record = dict[str, Any]
 
 
 class Metrics:
-    def __init__(self, file: IO[str], board: SummaryWriter) -> None:
+    def __init__(self, file: IO[str] | None = None, board: SummaryWriter | None = None) -> None:
         self.file, self.board = file, board
         self.records: list[Record] = []
 
     def log(self, step: int, **values: float | None) -> None:
         known = {name: value for name, value in values.items() if value is not None}
         self.records.append({"step": step, **known})
+        if self.file is None or self.board is None:
+            return
         print(json.dumps(self.records[-1]), file=self.file, flush=True)
         for name, value in known.items():
             self.board.add_scalar(name, value, step)
@@ -29,6 +33,9 @@ class Metrics:
 @contextmanager
 def open_metrics(folder: Path, earlier: list[Record]) -> Iterator[Metrics]:
     """Start both logs anew from a checkpoint's records, so that no step appears twice."""
+    if ranks.rank():  # only the first process writes
+        yield Metrics()
+        return
     for events in folder.glob("events.out.tfevents.*"):
         events.unlink()
     with (folder / METRICS_FILE).open("w") as file, SummaryWriter(str(folder)) as board:

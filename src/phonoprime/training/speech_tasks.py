@@ -16,9 +16,11 @@ from phonoprime.models.vocabulary import Output
 from phonoprime.scoring import error_rate
 from phonoprime.text.languages import Language
 from phonoprime.training.augment import augment
+from phonoprime.training.memory import position_bytes
 from phonoprime.training.task import DEV_DECODING, Task, in_batches, text_error
 
 BRIDGE_CTC_WEIGHT = 0.5
+LLM_POSITIONS_PER_FRAME = 0.5
 
 
 @dataclass(frozen=True)
@@ -56,16 +58,14 @@ class SpeechTask(Task[SpeechExample]):
     @abstractmethod
     def target(self, utterance: Utterance, output: Output) -> list[int]: ...
 
-    def examples(self, indices: list[int], random: np.random.Generator) -> list[SpeechExample]:
+    def start_step(self, random: np.random.Generator) -> None:
+        self.model.encoder.backbone.draw_layerdrop(random)
+
+    def example(self, index: int, turn: int, random: np.random.Generator) -> SpeechExample:
         """The formats take turns, so that every batch mixes them."""
-        examples = []
-        for turn, index in enumerate(indices, int(random.integers(len(self.outputs)))):
-            utterance, output = self.speech.train[index], self.outputs[turn % len(self.outputs)]
-            features = augment(self.speech.features(utterance), self.speech.augment, random)
-            examples.append(
-                SpeechExample(utterance, features, output, self.target(utterance, output))
-            )
-        return examples
+        utterance, output = self.speech.train[index], self.outputs[turn % len(self.outputs)]
+        features = augment(self.speech.features(utterance), self.speech.augment, random)
+        return SpeechExample(utterance, features, output, self.target(utterance, output))
 
     def dev_examples(self) -> list[SpeechExample]:
         features, output = self.speech.features, self.outputs[0]
@@ -114,6 +114,10 @@ class TranscriptionTask(SpeechTask):
     ) -> None:
         super().__init__(model, speech, outputs)
         self.token_mask = token_mask
+
+    def position_bytes(self) -> float:
+        llm = position_bytes(self.model.llm)
+        return position_bytes(self.model.encoder) + LLM_POSITIONS_PER_FRAME * llm
 
     def target(self, utterance: Utterance, output: Output) -> list[int]:
         return self.model.llm.vocabulary.target(utterance.text, utterance.phonemes or "", output)

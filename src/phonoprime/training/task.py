@@ -9,10 +9,12 @@ import numpy as np
 from torch import Tensor, nn
 
 from phonoprime.config.schema import DecodingSettings
+from phonoprime.models import ranks
 from phonoprime.models.batching import map_in_batches
 from phonoprime.scoring import error_rate
 from phonoprime.text.languages import Language
 from phonoprime.text.normalize import normalize
+from phonoprime.training.memory import position_bytes
 
 # Fixed, so that changing how a finished model decodes retrains nothing.
 DEV_DECODING = DecodingSettings(beam=1, guards=False)
@@ -46,9 +48,22 @@ class Task(ABC, Generic[ExampleT]):
     model: nn.Module
     lengths: np.ndarray  # of the training examples, in any unit
 
+    def start_step(self, random: np.random.Generator) -> None:  # noqa: B027
+        """Make any random choice that holds for a whole step."""
+
+    def examples(
+        self, indices: list[int], random: np.random.Generator, share: slice = slice(None)
+    ) -> list[ExampleT]:
+        """A share of a step's examples. Each is the same whichever share it falls in."""
+        turns = list(enumerate(indices, int(random.integers(2**62))))[share]
+        return [self.example(index, turn, np.random.default_rng(turn)) for turn, index in turns]
+
+    def position_bytes(self) -> float:
+        return position_bytes(self.model)
+
     @abstractmethod
-    def examples(self, indices: list[int], random: np.random.Generator) -> list[ExampleT]:
-        """A step's examples, augmented."""
+    def example(self, index: int, turn: int, random: np.random.Generator) -> ExampleT:
+        """A training example, augmented. Neighbours in a batch have consecutive turns."""
 
     @abstractmethod
     def loss(self, examples: list[ExampleT]) -> Tensor:
@@ -64,7 +79,10 @@ class Task(ABC, Generic[ExampleT]):
 def in_batches(
     work: Callable[[list[ExampleT]], list[str]], examples: Sequence[ExampleT], budget: int
 ) -> list[str]:
-    return map_in_batches(work, examples, [example.positions for example in examples], budget)
+    def work_on_share(own: list[ExampleT]) -> list[str]:
+        return map_in_batches(work, own, [example.positions for example in own], budget)
+
+    return ranks.share_out(work_on_share, examples)
 
 
 def text_error(references: Sequence[str], hypotheses: Sequence[str], language: Language) -> float:

@@ -53,8 +53,8 @@ class P2gTask(Task[TextExample]):
     def sources(self, examples: Sequence[TextExample]) -> Sources:
         return Sources([e.source for e in examples if isinstance(e.source, list)])
 
-    def examples(self, indices: list[int], random: np.random.Generator) -> list[TextExample]:
-        return [self._example(*self.text.train[index], random) for index in indices]
+    def example(self, index: int, turn: int, random: np.random.Generator) -> TextExample:
+        return self._example(*self.text.train[index], random)
 
     def loss(self, examples: list[TextExample]) -> Tensor:
         outputs, targets = [Output.GRAPHEMES] * len(examples), [e.target for e in examples]

@@ -15,7 +15,7 @@ MASK_VECTOR = "masked_spec_embed"
 
 
 class Wav2Vec2Backbone(Backbone):
-    layer_count_key = "num_hidden_layers"
+    layer_count_key, layerdrop_key = "num_hidden_layers", "layerdrop"
 
     def __init__(self, network: Any, frozen_layers: int) -> None:
         super().__init__(network, frozen_layers)
@@ -56,7 +56,7 @@ class Wav2Vec2Backbone(Backbone):
         if not self.frozen_layers:
             return features
         states = self._embed(Frames.pad([features]), masking=False)
-        return run_layers(self.network.encoder.layers[: self.frozen_layers], states, None, 0)[0]
+        return run_layers(self.network.encoder.layers[: self.frozen_layers], states)[0]
 
     def forward(self, features: Frames) -> Frames:
         encoder = self.network.encoder
@@ -64,8 +64,7 @@ class Wav2Vec2Backbone(Backbone):
             states = features.zero_padded()
         else:
             states = self._embed(features, masking=self.training)
-        drop = self.network.config.layerdrop if self.training else 0
-        states = run_layers(encoder.layers[self.frozen_layers :], states, features.valid(), drop)
+        states = run_layers(self.trained_layers(encoder.layers), states, features.valid())
         states = encoder.layer_norm(states) if self.normalises_last else states
         return Frames(states, features.lengths)
 

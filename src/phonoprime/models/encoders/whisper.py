@@ -17,7 +17,7 @@ WINDOW, HOP = 400, 160
 
 
 class WhisperBackbone(Backbone):
-    layer_count_key = "encoder_layers"
+    layer_count_key, layerdrop_key = "encoder_layers", "encoder_layerdrop"
 
     def __init__(self, network: Any, frozen_layers: int) -> None:
         super().__init__(network, frozen_layers)
@@ -56,16 +56,15 @@ class WhisperBackbone(Backbone):
         # Whisper has positions for 30 s, so a longer clip passes in equal pieces.
         pieces = states.tensor_split(-(-len(states) // len(positions)))
         placed = [(piece + positions[: len(piece)])[None] for piece in pieces]
-        states = torch.cat([run_layers(layers, piece, None, 0)[0] for piece in placed])
+        states = torch.cat([run_layers(layers, piece)[0] for piece in placed])
         # The last norm's gains suit the last layer only, and this may be an earlier one.
         return F.layer_norm(states, states.shape[-1:]) if self.all_frozen else states
 
     def forward(self, features: Frames) -> Frames:
         if self.all_frozen:
             return features
-        drop = self.network.config.encoder_layerdrop if self.training else 0
-        layers = self.network.layers[self.frozen_layers :]
-        states = run_layers(layers, features.zero_padded(), features.valid(), drop)
+        layers = self.trained_layers(self.network.layers)
+        states = run_layers(layers, features.zero_padded(), features.valid())
         return Frames(self.network.layer_norm(states), features.lengths)
 
     def _log_mel(self, samples: Tensor) -> Tensor:
