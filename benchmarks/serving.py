@@ -1,17 +1,18 @@
-"""The server's throughput and latency for one client and for sixteen, through OpenAI's client.
+"""The server's throughput and latency for one client and for sixteen, through OpenAI's client."""
 
-python benchmarks/serving.py MODEL FOLDER_OF_CLIPS [REQUESTS]
-"""
-
-import json
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import openai
+
+from benchmarks.inputs import Inputs, Result
+
+REQUESTS = 48
 
 
 def measure(url: str, clips: list[Path], clients: int) -> tuple[list[str], dict[str, float]]:
@@ -29,9 +30,9 @@ def measure(url: str, clips: list[Path], clients: int) -> tuple[list[str], dict[
     return list(texts), {"clips_per_second": round(rate, 2), **percentiles}
 
 
-def main(model: str, folder: str, requests: str = "32") -> None:
-    clips = sorted(Path(folder).iterdir())[: int(requests)]
-    command = [sys.executable, "-m", "phonoprime", "serve", model, "--port", "0"]
+def serving(inputs: Inputs) -> Iterator[Result]:
+    clips = sorted((inputs.corpus("mandarin") / "clips").iterdir())[:REQUESTS]
+    command = [sys.executable, "-m", "phonoprime", "serve", inputs.model, "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             url = next(line for line in server.stderr or () if "Listening" in line).split()[-1]
@@ -40,9 +41,4 @@ def main(model: str, folder: str, requests: str = "32") -> None:
         finally:
             server.terminate()
     ratio = round(sixteen["clips_per_second"] / one["clips_per_second"], 2)
-    result = {"ours": sixteen, "baseline": one, "ratio": ratio, "same_text": alone == together}
-    print(json.dumps({"name": "serve-16-clients", **result}))
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+    yield {"ours": sixteen, "baseline": one, "ratio": ratio, "same_text": alone == together}

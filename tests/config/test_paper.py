@@ -5,30 +5,12 @@ import torch
 import transformers
 from locations import ROOT
 
+from benchmarks.paper_size import QWEN_3_5_2B, XLS_R_300M
 from phonoprime.config.load import load_config
 from phonoprime.models.ctc import CtcHead
 from phonoprime.models.encoders import Encoder
 from phonoprime.models.llm import random_llm
 from phonoprime.models.speech_model import SpeechLlm
-
-XLS_R_300M = {
-    "num_hidden_layers": 24,
-    "hidden_size": 1024,
-    "intermediate_size": 4096,
-    "num_attention_heads": 16,
-    "conv_bias": True,
-    "feat_extract_norm": "layer",
-    "do_stable_layer_norm": True,
-}
-QWEN_3_5_2B = {
-    "num_hidden_layers": 24,
-    "hidden_size": 2048,
-    "intermediate_size": 6144,
-    "num_attention_heads": 8,
-    "num_key_value_heads": 2,
-    "linear_num_value_heads": 16,
-    "tie_word_embeddings": True,
-}
 
 
 def load(file=None, **overrides):

@@ -8,9 +8,12 @@ import tiny
 import torch
 import transformers
 
+from phonoprime.decoding.beam import beam_search
 from phonoprime.decoding.cache import place_rows
-from phonoprime.models import kernels
+from phonoprime.decoding.stepper import Stepper
+from phonoprime.models import kernels, packing
 from phonoprime.models.encoders.backbone import run_layers
+from phonoprime.models.llm import LanguageModel
 
 
 @pytest.mark.parametrize("share", [0.05, 0.1, 0.5])
@@ -20,7 +23,9 @@ def test_dropout_drops_its_share_and_keeps_the_mean(share):
     dropped = kernels.dropout(values, share)
     assert dropped.unique().tolist() == pytest.approx([0, 1 / (1 - share)], rel=1e-4)
     assert (dropped == 0).float().mean().item() == pytest.approx(share, abs=0.003)
-    assert torch.corrcoef(torch.stack([dropped[:, 1:], dropped[:, :-1]]).flatten(1))[0, 1].abs() < 0.01
+    assert (
+        torch.corrcoef(torch.stack([dropped[:, 1:], dropped[:, :-1]]).flatten(1))[0, 1].abs() < 0.01
+    )
     assert torch.autograd.grad(dropped.sum(), values)[0].equal(dropped)
     assert not kernels.dropout(values, share).equal(dropped)
     torch.manual_seed(0)
@@ -30,7 +35,9 @@ def test_dropout_drops_its_share_and_keeps_the_mean(share):
 def test_a_sped_up_encoder_has_the_plain_ones_output_and_gradient():
     torch.manual_seed(0)
     # Too little dropout to drop anything, but enough to take its path through attention.
-    plain = tiny.wav2vec2(hidden_dropout=0.0, activation_dropout=0.0, attention_dropout=1e-12).wav2vec2
+    plain = tiny.wav2vec2(
+        hidden_dropout=0.0, activation_dropout=0.0, attention_dropout=1e-12
+    ).wav2vec2
     fast = copy.deepcopy(plain)
     kernels.speed_up_encoder(fast)
     states, valid = torch.randn(2, 40, 32), torch.arange(40) < torch.tensor([[40], [23]])
@@ -50,16 +57,22 @@ def test_a_sped_up_encoder_has_the_plain_ones_output_and_gradient():
     ids=["llama", "qwen"],
 )
 @torch.no_grad()
-def test_packed_linear_layers_give_the_plain_logits(config, monkeypatch):
-    monkeypatch.setattr(kernels, "MIN_PACKED_WEIGHTS", 0)
+def test_packed_layers_give_the_plain_logits_and_the_plain_search(config, monkeypatch):
+    monkeypatch.setattr(packing, "MIN_PACKED_WEIGHTS", 0)
     torch.manual_seed(0)
     plain = transformers.AutoModelForCausalLM.from_config(config).eval()
     packed = copy.deepcopy(plain)
-    kernels.pack_linear_layers([packed])
-    assert isinstance(packed.lm_head.forward, kernels.PackedLinear)
+    packing.pack_for_inference([packed])
+    assert isinstance(packed.lm_head.forward, packing.PackedLinear)
+    prompts = [[1, 2, 3], list(range(50)), [9]]
+    steppers = (Stepper(LanguageModel(n, None), prompts, None) for n in (packed, plain))
+    fast, slow = (beam_search(stepper, [40, 5, 70], end=-1, width=3) for stepper in steppers)
+    assert fast == slow
     for shape in (3, 1), (2, 70):
         tokens = torch.randint(200, shape)
-        torch.testing.assert_close(packed(tokens).logits, plain(tokens).logits, atol=1e-4, rtol=1e-4)
+        torch.testing.assert_close(
+            packed(tokens).logits, plain(tokens).logits, atol=1e-4, rtol=1e-4
+        )
 
 
 def test_each_row_gets_its_own_slot_and_a_parents_slot_stays_with_a_child():

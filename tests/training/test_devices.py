@@ -48,7 +48,10 @@ def weights(project):
 def assert_same_as_one_process(project, folder, stages, **compute):
     # Five examples split three and two, in unequal passes; one example leaves a process idle.
     variants = {
-        f"{parallel} {batch}": (compute | {"parallel": parallel, "micro_batch_positions": 150}, batch)
+        f"{parallel} {batch}": (
+            compute | {"parallel": parallel, "micro_batch_positions": 150},
+            batch,
+        )
         for parallel in ("ddp", "fsdp")
         for batch in (5, 1)
     }
@@ -86,7 +89,9 @@ def test_when_one_process_dies_all_exit_and_one_finishes_the_run(
     assert jobs.relative_difference(weights(stopped), weights(alone)) < max(TOLERANCE, 1e-3)
 
 
-def test_fsdp_goes_on_with_smaller_passes_when_one_process_is_out_of_memory(steady, tmp_path, capfd):
+def test_fsdp_goes_on_with_smaller_passes_when_one_process_is_out_of_memory(
+    steady, tmp_path, capfd
+):
     alone = steady.having(RESUMABLE)
     starved = alone.having({"compute.parallel": "fsdp"}, out=tmp_path / "starved")
     alone.train("ctc")
@@ -123,7 +128,10 @@ def test_the_same_command_runs_under_torchrun_on_two_nodes(project):
         )
         for node in (0, 1)
     ]
-    assert [node.communicate(timeout=300)[0] for node in nodes] == [f"{project.out / 'model'}\n", ""]
+    assert [node.communicate(timeout=300)[0] for node in nodes] == [
+        f"{project.out / 'model'}\n",
+        "",
+    ]
     assert [node.returncode for node in nodes] == [0, 0]
 
 

@@ -13,7 +13,9 @@ Out = Annotated[Path, Option(help="The run's folder. The same command resumes it
 Speech = Annotated[Path | None, Option(help="Transcribed speech: a corpus folder or a table.")]
 Text = Annotated[list[Path] | None, Option(help="Plain text, a file or a folder. Repeatable.")]
 Language = Annotated[str | None, Option(help="The language's code, such as zh, en or tt.")]
-Preset = Annotated[str | None, Option(help="auto (the default), cpu, gpu, gpu-lora, paper or tiny.")]
+Preset = Annotated[
+    str | None, Option(help="auto (the default), cpu, gpu, gpu-lora, paper or tiny.")
+]
 ConfigFile = Annotated[Path | None, Option(help="A TOML file of settings. Flags win over it.")]
 Set = Annotated[list[str] | None, Option("--set", help="One setting, as key=value. Repeatable.")]
 Dev = Annotated[Path | None, Option(help="Dev speech, in place of the corpus's own.")]

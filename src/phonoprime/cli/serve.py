@@ -37,9 +37,11 @@ def serve(
 
     import uvicorn
 
+    from phonoprime.models.hardware import keep_freed_pages
     from phonoprime.progress import note
     from phonoprime.serve.app import create_app
 
+    keep_freed_pages()
     limits = Limits(api_key, max_requests, round(max_upload_mb * 10**6))
     app = create_app(phonoprime.load(model), limits, vad)
     address = f"[{host}]" if family == socket.AF_INET6 else host

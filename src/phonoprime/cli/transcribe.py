@@ -34,8 +34,10 @@ def transcribe(
     outputs = Outputs(out, SUFFIXES[kind]) if out else None
     recognizer = phonoprime.load(model)
 
+    from phonoprime.models.hardware import keep_freed_pages
     from phonoprime.recognition.hotwords import read_hotwords
 
+    keep_freed_pages()
     sources = [sys.stdin.buffer if r.path == STANDARD_INPUT else r.path for r in recordings]
     terms = read_hotwords(hotwords) if hotwords else []
     results = recognizer.transcribe_all(sources, hotwords=terms, beam=beam, vad=vad)

@@ -39,7 +39,9 @@ def load_config(
         raise unknown_name("preset", name, PRESETS)
     try:
         if name == "auto":
-            name = choose_preset(_Compute.model_validate({"compute": user.get("compute", {})}).compute)
+            name = choose_preset(
+                _Compute.model_validate({"compute": user.get("compute", {})}).compute
+            )
         return _with_preset(name, user)
     except ValidationError as error:
         raise PhonoprimeError(_explain(error, file)) from None

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 import transformers
 from huggingface_hub import ModelCard, snapshot_download
+from huggingface_hub.utils.tqdm import tqdm
 
 from phonoprime.errors import PhonoprimeError
 from phonoprime.storage import digest, file_digest
@@ -65,6 +66,13 @@ class Pretrained:
         )
 
 
+class _SlowBar(tqdm):
+    """Shows nothing for a model that is already on disk."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options | {"delay": 2, "leave": False})
+
+
 def find_pretrained(name: str) -> Pretrained:
     folder = Path(name).expanduser()
     if not folder.is_dir():
@@ -76,7 +84,7 @@ def find_pretrained(name: str) -> Pretrained:
 
 def download(name: str, patterns: list[str]) -> Path:
     try:
-        return Path(snapshot_download(name, allow_patterns=patterns))
+        return Path(snapshot_download(name, allow_patterns=patterns, tqdm_class=_SlowBar))
     except Exception as error:  # the hub client raises its transport's errors as well as its own
         raise PhonoprimeError(
             f"'{name}' is not a folder, and could not be downloaded from the Hugging Face Hub "

@@ -1,7 +1,5 @@
-"""Faster ways to run the same layers on a CPU, and a report of those in use on a GPU."""
+"""Faster ways to train the same encoder on a CPU, and a report of those in use on a GPU."""
 
-import platform
-from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -15,7 +13,6 @@ from transformers.utils import import_utils
 
 ENCODER_ATTENTION = "phonoprime"
 DROPOUT_LEVELS = 2**16
-MIN_PACKED_WEIGHTS = 50_000  # below this, the call costs more than packing saves
 
 
 def dropout(values: Tensor, share: float) -> Tensor:
@@ -35,7 +32,12 @@ def _dropout_forward(layer: nn.Dropout, values: Tensor) -> Tensor:
 
 
 def _encoder_attention(
-    module: nn.Module, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, **options: Any
+    module: nn.Module,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: Tensor | None,
+    **options: Any,
 ) -> tuple[Tensor, None]:
     """The CPU's fused attention has no dropout, and its fallback has the slow one."""
     if not (query.is_cpu and options.get("dropout")):
@@ -64,41 +66,6 @@ def speed_up_encoder(network: Any) -> None:
             layer.forward = partial(_dropout_forward, layer)  # type: ignore[method-assign]
         elif isinstance(layer, nn.Conv1d) and layer.groups > 1:
             layer.forward = partial(_channels_last_forward, layer)  # type: ignore[method-assign]
-
-
-class PackedLinear:
-    """A linear layer's forward pass, from a copy of its weight in the kernel's own layout.
-
-    A plain call lays the weight out anew each time, which for a few rows is half of its cost.
-    """
-
-    def __init__(self, layer: nn.Linear) -> None:
-        self.layer = layer
-        self.copies: dict[torch.dtype, tuple[Tensor, Tensor | None]] = {}
-
-    def __call__(self, rows: Tensor) -> Tensor:
-        dtype = torch.bfloat16 if torch.is_autocast_enabled("cpu") else torch.float32
-        if torch.is_grad_enabled() or not rows.is_cpu or not rows.numel() or dtype not in _PACKABLE:
-            return F.linear(rows, self.layer.weight, self.layer.bias)
-        if dtype not in self.copies:
-            weight = torch.ops.mkldnn._reorder_linear_weight(self.layer.weight.to(dtype), None)
-            self.copies[dtype] = weight, None if self.layer.bias is None else self.layer.bias.to(dtype)
-        return _packed_linear(rows.to(dtype), *self.copies[dtype], "none", [], "")
-
-
-_PACKABLE = set()
-if torch.backends.mkldnn.is_available() and platform.machine().lower() in ("x86_64", "amd64"):
-    _packed_linear = torch.ops.mkldnn._linear_pointwise.default
-    _PACKABLE = {torch.float32}
-    if torch.ops.mkldnn._is_mkldnn_bf16_supported():
-        _PACKABLE.add(torch.bfloat16)
-
-
-def pack_linear_layers(modules: Iterable[nn.Module]) -> None:
-    """For weights that will not change after their first use without gradients."""
-    for layer in (layer for module in modules for layer in module.modules()):
-        if type(layer) is nn.Linear and layer.weight.numel() >= MIN_PACKED_WEIGHTS:
-            layer.forward = PackedLinear(layer)  # type: ignore[method-assign, assignment]
 
 
 def gpu_kernels(llm_config: Any | None) -> str:

@@ -50,7 +50,7 @@ def joined(device: str, address: str = "env://") -> Iterator[None]:
     dist.init_process_group(backend, address, PATIENCE, size, own)
     console.quiet = own > 0
     yield
-    dist.barrier()
+    wait_for_all()
     dist.destroy_process_group()
 
 
@@ -61,6 +61,10 @@ def gather(value: Item) -> list[Item]:
     values: list[Any] = [None] * count()
     dist.all_gather_object(values, value)
     return values
+
+
+def wait_for_all() -> None:
+    gather(None)  # a barrier would go to the GPUs, which have nothing to wait for
 
 
 def once(work: Callable[[], Result]) -> Result:

@@ -21,7 +21,7 @@ class FeatureCache:
     def __init__(self, encoder: Encoder, folder: Path, max_gigabytes: float) -> None:
         self.encoder, self.folder = encoder, folder
         folder.mkdir(parents=True, exist_ok=True)
-        ranks.gather(None)  # nobody is still writing
+        ranks.wait_for_all()
         used = ranks.once(lambda: sum(path.stat().st_size for path in folder.glob("*.npy")))
         self.room = (max_gigabytes * 1e9 - used) / ranks.count()
 
@@ -47,7 +47,7 @@ class FeatureCache:
                     break
                 self(utterances[index])
                 advance(1)
-        ranks.gather(None)
+        ranks.wait_for_all()
 
     def _path(self, utterance: Utterance) -> Path:
         return self.folder / f"{utterance.audio_digest}.npy"

@@ -99,7 +99,9 @@ def _launch(folder: Path, processes: int) -> None:
     except SignalException:
         raise KeyboardInterrupt from None
     except ChildFailedError as failure:
-        raise _first_cause(folder, {rank: f.exitcode for rank, f in failure.failures.items()}) from None
+        raise _first_cause(
+            folder, {rank: f.exitcode for rank, f in failure.failures.items()}
+        ) from None
 
 
 @contextmanager

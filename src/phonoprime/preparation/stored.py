@@ -72,7 +72,11 @@ def pairs_of(utterances: Sequence[Utterance]) -> Sequence[tuple[str, str]]:
 def _write(cache: Path, schema: pa.Schema, rows: Iterable[Sequence[Any]]) -> Path:
     cache.mkdir(parents=True, exist_ok=True)
     remaining, unnamed = iter(rows), cache / f".{os.getpid()}.arrow"
-    with replacing(unnamed) as draft, draft.open("wb") as file, pa.ipc.new_file(file, schema) as out:
+    with (
+        replacing(unnamed) as draft,
+        draft.open("wb") as file,
+        pa.ipc.new_file(file, schema) as out,
+    ):
         while batch := list(islice(remaining, ROWS_PER_BATCH)):
             out.write(pa.record_batch(list(zip(*batch, strict=True)), schema=schema))
     path = cache / f"corpus-{file_digest(unnamed)}.arrow"

@@ -19,7 +19,7 @@ from phonoprime.errors import PhonoprimeError
 from phonoprime.models.batching import map_in_batches
 from phonoprime.models.folder import Description, find_model, load_model
 from phonoprime.models.hardware import autocast, device_of, pick_device
-from phonoprime.models.kernels import pack_linear_layers
+from phonoprime.models.packing import pack_for_inference
 from phonoprime.models.speech_model import CtcModel
 from phonoprime.progress import progress
 from phonoprime.recognition.cutting import Piece, cut, stitch
@@ -192,7 +192,7 @@ class Recognizer:
 def load(model: str | os.PathLike[str], device: str = "auto") -> Recognizer:
     """Open a model folder, or a model on the Hugging Face Hub by its name."""
     recognizer = load_trainable(model, device)
-    pack_linear_layers([recognizer.model])
+    pack_for_inference([recognizer.model])
     return recognizer
 
 

@@ -88,7 +88,9 @@ class Checkpoints:
         for weight in self.weights.values():
             if not self.optimizer.state[weight]:
                 moments = {kind: torch.zeros_like(weight) for kind in ("exp_avg", "exp_avg_sq")}
-                self.optimizer.state[weight] = moments | {"step": torch.zeros((), device=weight.device)}
+                self.optimizer.state[weight] = moments | {
+                    "step": torch.zeros((), device=weight.device)
+                }
         return {
             f"{name}/{kind}": moment
             for name, weight in self.weights.items()

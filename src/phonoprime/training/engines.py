@@ -70,9 +70,7 @@ class Copied(Engine):
 
     def __init__(self, model: nn.Module) -> None:
         super().__init__(model)
-        self.ddp = nn.parallel.DistributedDataParallel(
-            self.root, gradient_as_bucket_view=True
-        )
+        self.ddp = nn.parallel.DistributedDataParallel(self.root, gradient_as_bucket_view=True)
 
     def clear_gradients(self) -> None:
         self.root.zero_grad(set_to_none=False)  # they are views of DDP's buckets

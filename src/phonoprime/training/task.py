@@ -48,7 +48,7 @@ class Task(ABC, Generic[ExampleT]):
     model: nn.Module
     lengths: np.ndarray  # of the training examples, in any unit
 
-    def start_step(self, random: np.random.Generator) -> None:  # noqa: B027
+    def start_step(self, random: np.random.Generator) -> None:
         """Make any random choice that holds for a whole step."""
 
     def examples(

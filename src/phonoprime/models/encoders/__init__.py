@@ -17,7 +17,8 @@ from phonoprime.models.encoders.whisper import WhisperBackbone
 from phonoprime.models.frames import Frames
 from phonoprime.models.hardware import autocast, device_of
 from phonoprime.models.hub import Pretrained
-from phonoprime.models.kernels import pack_linear_layers, speed_up_encoder
+from phonoprime.models.kernels import speed_up_encoder
+from phonoprime.models.packing import pack_for_inference
 
 BACKBONES: dict[str, type[Backbone]] = {
     "wav2vec2": Wav2Vec2Backbone,
@@ -38,7 +39,7 @@ class Encoder(nn.Module):
         network = kind.pretrained_network(source, config) if source else kind.random_network(config)
         speed_up_encoder(network)
         self.backbone = kind(network, settings.frozen_layers)
-        pack_linear_layers(self.backbone.frozen_modules())
+        pack_for_inference(self.backbone.frozen_modules())
         for module in self.backbone.frozen_modules():
             module.requires_grad_(False)
         self.top: top.Top | None = None

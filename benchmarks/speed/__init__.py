@@ -1,0 +1,1 @@
+"""The product against what a competent user would write with transformers."""
