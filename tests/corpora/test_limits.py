@@ -1,4 +1,4 @@
-"""Each stated limit gets a refusal that names it. The limits are lowered to keep the files small."""
+"""Input past a stated limit gets a quick refusal."""
 
 import openpyxl
 import pyarrow.parquet

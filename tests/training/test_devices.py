@@ -58,6 +58,7 @@ def assert_same_as_one_process(project, folder, stages, **compute):
     alone = jobs.gradients(project, folder, {"5": ({}, 5), "1": ({}, 1)}, stages)
     shared = on_devices(partial(jobs.gradients, project, folder, variants, stages), TWO)
     assert len(shared) == 4 * len(stages)
+    assert (alone["joint", "5"][1] == 0).sum() > 8000, "layerdrop skipped no layer"
     for (stage, variant), (loss, gradient, score) in shared.items():
         expected_loss, expected_gradient, expected_score = alone[stage, variant[-1]]
         assert loss == pytest.approx(expected_loss, rel=TOLERANCE), (stage, variant)
