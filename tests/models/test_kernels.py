@@ -14,6 +14,7 @@ from phonoprime.decoding.stepper import Stepper
 from phonoprime.models import kernels, packing
 from phonoprime.models.encoders.backbone import run_layers
 from phonoprime.models.llm import LanguageModel
+from phonoprime.models.loss import summed_cross_entropy
 
 
 @pytest.mark.parametrize("share", [0.05, 0.1, 0.5])
@@ -49,6 +50,34 @@ def test_a_sped_up_encoder_has_the_plain_ones_output_and_gradient():
         return output, *torch.autograd.grad(output.square().sum(), weights)
 
     torch.testing.assert_close(run(fast), run(plain), atol=1e-4, rtol=1e-4)
+
+
+def test_a_sped_up_llm_has_the_plain_ones_logits_and_gradient():
+    torch.manual_seed(0)
+    config = transformers.LlamaConfig(**tiny.LLM_SHAPE)
+    plain = transformers.AutoModelForCausalLM.from_config(config).train()
+    fast, tokens = copy.deepcopy(plain), torch.randint(200, (2, 30))
+    kernels.speed_up_llm(fast)
+    assert fast.config._attn_implementation != plain.config._attn_implementation
+
+    def run(network):
+        logits = network(tokens, use_cache=False).logits
+        return logits, *torch.autograd.grad(logits.square().mean(), list(network.parameters()))
+
+    torch.testing.assert_close(run(fast), run(plain), atol=1e-5, rtol=1e-4)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_the_chunked_loss_has_the_plain_value_and_gradient(dtype):
+    torch.manual_seed(0)
+    logits = (3 * torch.randn(70, 20_000)).to(dtype).requires_grad_()
+    labels = torch.randint(20_000, (70,))
+    plain = torch.nn.functional.cross_entropy(logits.float(), labels, reduction="sum")
+    results = [
+        (loss, *torch.autograd.grad(0.3 * loss, logits))
+        for loss in (summed_cross_entropy(logits, labels), plain)
+    ]
+    torch.testing.assert_close(*results)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Faster ways to train the same encoder on a CPU, and a report of those in use on a GPU."""
+"""Faster ways to train the same networks on a CPU, and a report of those in use on a GPU."""
 
 from functools import partial
 from typing import Any
@@ -8,10 +8,11 @@ import torch
 import transformers
 from torch import Tensor, nn
 from torch.nn import functional as F
-from transformers.integrations.sdpa_attention import sdpa_attention_forward
+from transformers.integrations.sdpa_attention import repeat_kv, sdpa_attention_forward
+from transformers.masking_utils import sdpa_mask
 from transformers.utils import import_utils
 
-ENCODER_ATTENTION = "phonoprime"
+ATTENTION = "phonoprime"
 DROPOUT_LEVELS = 2**16
 
 
@@ -31,24 +32,37 @@ def _dropout_forward(layer: nn.Dropout, values: Tensor) -> Tensor:
     return dropout(values, layer.p) if layer.training and layer.p else values
 
 
-def _encoder_attention(
+def _attention(
     module: nn.Module,
     query: Tensor,
     key: Tensor,
     value: Tensor,
-    mask: Tensor | None,
+    attention_mask: Tensor | None,
     **options: Any,
 ) -> tuple[Tensor, None]:
-    """The CPU's fused attention has no dropout, and its fallback has the slow one."""
-    if not (query.is_cpu and options.get("dropout")):
+    """On a CPU, two plain products train several times faster than the fused kernel."""
+    mask = attention_mask
+    if not (query.is_cpu and module.training) or (mask is not None and mask.dtype != torch.bool):
         return sdpa_attention_forward(module, query, key, value, mask, **options)
-    scores = (query * options["scaling"]) @ key.mT
+    key, value = (repeat_kv(part, query.shape[1] // key.shape[1]) for part in (key, value))
+    scores = (query * (options.get("scaling") or query.shape[-1] ** -0.5)) @ key.mT
+    if mask is None and getattr(module, "is_causal", True):
+        mask = torch.ones(scores.shape[-2:], dtype=torch.bool).tril()
     if mask is not None:
-        scores += torch.where(mask, 0.0, -torch.inf)
-    return (dropout(scores.softmax(dim=-1), options["dropout"]) @ value).transpose(1, 2), None
+        scores += torch.where(mask, 0.0, -torch.inf).to(scores.dtype)
+    weights = scores.softmax(dim=-1)
+    if share := options.get("dropout"):
+        weights = dropout(weights, share)
+    return (weights @ value).transpose(1, 2).contiguous(), None
 
 
-transformers.AttentionInterface.register(ENCODER_ATTENTION, _encoder_attention)
+transformers.AttentionInterface.register(ATTENTION, _attention)
+transformers.AttentionMaskInterface.register(ATTENTION, sdpa_mask)
+
+
+def speed_up_llm(network: Any) -> None:
+    if network.config._attn_implementation == "sdpa" and network._supports_attention_backend:
+        network.config._attn_implementation = ATTENTION
 
 
 def _channels_last_forward(layer: nn.Conv1d, frames: Tensor) -> Tensor:
@@ -60,7 +74,7 @@ def _channels_last_forward(layer: nn.Conv1d, frames: Tensor) -> Tensor:
 
 
 def speed_up_encoder(network: Any) -> None:
-    network.config._attn_implementation = ENCODER_ATTENTION
+    network.config._attn_implementation = ATTENTION
     for layer in network.modules():
         if isinstance(layer, nn.Dropout):
             layer.forward = partial(_dropout_forward, layer)  # type: ignore[method-assign]

@@ -13,6 +13,8 @@ from torch.nn.utils.rnn import pad_sequence
 from phonoprime.config.schema import LlmSettings
 from phonoprime.models.hardware import device_of
 from phonoprime.models.hub import Pretrained
+from phonoprime.models.kernels import speed_up_llm
+from phonoprime.models.loss import summed_cross_entropy
 from phonoprime.models.tokenization import own_token_spellings, pretrained_tokenizer
 from phonoprime.models.vocabulary import VECTOR, Output, Vocabulary
 
@@ -34,6 +36,7 @@ class Sources:
 class LanguageModel(nn.Module):
     def __init__(self, network: Any, vocabulary: Vocabulary) -> None:
         super().__init__()
+        speed_up_llm(network)
         self.network, self.vocabulary = network, vocabulary
         self.width: int = network.get_input_embeddings().embedding_dim
 
@@ -69,7 +72,7 @@ class LanguageModel(nn.Module):
             embeddings = embeddings.masked_fill(hidden[..., None], 0)
         logits = self._logits_at(predicts, embeddings)
         labels = torch.tensor([token for target in targets for token in target])
-        return F.cross_entropy(logits.float(), labels.to(logits.device), reduction="sum")
+        return summed_cross_entropy(logits, labels.to(logits.device))
 
     def _logits_at(self, positions: Tensor, embeddings: Tensor) -> Tensor:
         # Selecting inside the model's own forward keeps any scaling that it applies to logits.
