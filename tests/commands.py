@@ -17,7 +17,7 @@ class Outcome:
 
 
 def phonoprime_command(*arguments, stdin=b""):
-    out, err = io.StringIO(), io.StringIO()
+    out, err = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True), io.StringIO()
     with (
         patch.object(sys, "argv", ["phonoprime", *map(str, arguments)]),
         patch.object(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin))),
@@ -29,4 +29,5 @@ def phonoprime_command(*arguments, stdin=b""):
         except SystemExit as stop:
             code = stop.code
     message = code if isinstance(code, str) else ""
-    return Outcome(1 if message else code or 0, out.getvalue(), err.getvalue() + message)
+    printed = out.buffer.getvalue().decode()
+    return Outcome(1 if message else code or 0, printed, err.getvalue() + message)

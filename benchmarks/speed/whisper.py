@@ -11,6 +11,7 @@ import torch
 import phonoprime
 from benchmarks.inputs import Inputs, Result
 from benchmarks.speed.contest import DEVICE, Turn, contest, fastest
+from phonoprime.corpora.audio import load_utterance
 from phonoprime.corpora.utterance import Utterance
 from phonoprime.models.hardware import keep_freed_pages
 from phonoprime.models.hub import find_pretrained
@@ -37,18 +38,18 @@ def ours(model: str, clips: list[Utterance]) -> Turn:
 
 
 def faster_whisper(folder: Path, clips: list[Utterance]) -> Turn:
-    from faster_whisper import BatchedInferencePipeline, WhisperModel, decode_audio
+    from faster_whisper import BatchedInferencePipeline, WhisperModel
     from opencc import OpenCC
 
     threads, simplify = torch.get_num_threads(), OpenCC("t2s").convert
     model = WhisperModel(str(folder), DEVICE.type, compute_type="int8", cpu_threads=threads)
 
     def one_at_a_time(chosen: list[Utterance]) -> list[str]:
-        results = (model.transcribe(str(clip.audio), **OPTIONS)[0] for clip in chosen)
+        results = (model.transcribe(load_utterance(clip), **OPTIONS)[0] for clip in chosen)
         return ["".join(segment.text for segment in segments) for segments in results]
 
     def batched(chosen: list[Utterance]) -> list[str]:
-        audio = [decode_audio(str(clip.audio)) for clip in chosen]
+        audio = list(map(load_utterance, chosen))
         edges = np.cumsum([0, *map(len, audio)]) / RATE
         spans = [{"start": start, "end": end} for start, end in pairwise(edges)]
         pipeline = BatchedInferencePipeline(model)

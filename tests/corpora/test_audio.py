@@ -92,3 +92,9 @@ def test_reading_a_truncated_file_says_where_it_breaks_off(tmp_path, capsys):
     path.write_bytes(path.read_bytes()[: 44 + 2 * 16_000 * 5])
     assert len(read_audio(path)) == 16_000 * 5
     assert "a.wav breaks off at 5.0 s" in capsys.readouterr().err
+
+
+def test_a_tag_in_an_old_encoding_does_not_stop_an_mp3(tmp_path):
+    soundfile.write(path := tmp_path / "a.mp3", tone(1), 16_000)
+    path.write_bytes(path.read_bytes() + b"TAG" + "Казан".encode("cp1251").ljust(125, b"\0"))
+    assert len(read_audio(path)) >= 16_000

@@ -15,6 +15,11 @@ def encoder_of(folder, **settings):
     return Encoder(backbone_config(settings, source), settings, source).eval()
 
 
+@pytest.fixture(autouse=True)
+def in_fp32(monkeypatch):
+    monkeypatch.setattr("phonoprime.models.hardware.has_bf16", lambda device_type: False)
+
+
 def noise(samples):
     return np.random.default_rng(samples).normal(0, 0.1, samples).astype(np.float32)
 

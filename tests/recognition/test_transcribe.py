@@ -37,7 +37,7 @@ def test_subtitles_read_back(tmp_path):
     assert cue.content == TRANSCRIPT.text
     [caption] = webvtt.read(saved(tmp_path, TRANSCRIPT, "vtt"))
     assert (caption.start, caption.end) == ("00:59:59.500", "01:00:00.250")
-    assert caption.text == "r&amp;b l'été x"
+    assert caption.text == TRANSCRIPT.text
 
 
 def test_a_long_segment_becomes_cues_short_enough_to_read():

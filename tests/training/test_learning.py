@@ -22,7 +22,7 @@ def overfitted(paired, tmp_path_factory):
     corpus = tiny.write_corpus(
         folder / "corpus", dict.fromkeys(["train", "dev"], tiny.SPLITS["train"])
     )
-    settings = tiny.steps(ctc=150, warmup=10, finetune=120, head=100)
+    settings = tiny.steps(ctc=150, warmup=10, finetune=200, head=100)
     settings |= {"augment.time_mask": 0, "ctc.rate": 6e-3, "head.rate": 2e-2}
     return replace(paired.having(settings, out=folder / "run"), corpus=corpus)
 

@@ -56,7 +56,7 @@ class FfmpegDecoder:
     def __init__(self, file: BinaryIO, head: bytes) -> None:
         options = {"format_whitelist": FFMPEG_FORMATS}
         try:
-            self._container = av.open(file, "r", options=options, metadata_errors="ignore")
+            self._container = av.open(file, "r", options=options)
         except (av.FFmpegError, OSError) as error:
             raise ValueError("it is damaged, or not audio") from error
         if not self._container.streams.audio or not self._container.streams.audio[0].codec_context:

@@ -31,6 +31,7 @@ class Passes:
     def __init__(self, task: Task[Any], engine: Engine, budget: int | None, folder: Path) -> None:
         self.task, self.engine, self.device = task, engine, device_of(task.model)
         self.budget = budget or positions_that_fit(task.model, engine.shards, task.position_bytes())
+        task.model.train()  # making the task may have left some of its parts in eval mode
         self.budget_file = folder / CHECKPOINTS / BUDGET_FILE
         if self.budget_file.exists():
             self.budget = min(self.budget, read_json(self.budget_file))
