@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import torch
 
@@ -68,6 +69,32 @@ def test_each_prompt_stops_at_its_own_bound(llm):
     prompts, vectors = random_prompts(llm, [4, 4, 4])
     found = beam_search(Stepper(llm, prompts, vectors), [1, 7, 3], end=-1, width=3)
     assert list(map(len, found)) == [1, 7, 3]
+
+
+@torch.no_grad()
+def test_an_advisor_counts_as_a_logits_processor_of_generate_does(llm, monkeypatch):
+    def advise(histories, tokens):
+        return np.sin(tokens * (1 + np.array([[sum(history)] for history in histories]))) - 1
+
+    def process(written, log_probs):
+        everything = np.arange(log_probs.shape[1])[None]
+        return log_probs + log_probs.new_tensor(advise(written.tolist(), everything))
+
+    monkeypatch.setattr("phonoprime.decoding.beam.ADVISED_CANDIDATES", 10**6)
+    (prompts, vectors), end = random_prompts(llm, [9]), llm.vocabulary.end
+    plain, advised = (
+        beam_search(Stepper(llm, prompts, vectors), [BOUND], end, 3, advisor=advisor)[0]
+        for advisor in (None, advise)
+    )
+    expected = llm.network.generate(
+        inputs_embeds=llm.embed(llm.pad(prompts), vectors),
+        num_beams=3,
+        logits_processor=[process],
+        max_new_tokens=BOUND,
+        eos_token_id=end,
+        pad_token_id=end,
+    )
+    assert plain != advised and list(advised) == expected[0].tolist()
 
 
 @pytest.mark.parametrize("name", ["base+p2g", "pf+p2g"])

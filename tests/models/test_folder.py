@@ -83,6 +83,7 @@ def edited(old, new):
     [
         (without_a_tensor, "lacks the tensor head.linear.bias"),
         (truncated("model.safetensors"), "model.safetensors is missing, truncated"),
+        (truncated("ngrams.safetensors"), "ngrams.safetensors is missing, truncated"),
         (truncated("tokenizer.json"), "tokenizer.json is missing, truncated"),
         (truncated("phonoprime.json"), "phonoprime.json is missing, truncated"),
         (edited(b'"format_version": 1', b'"format_version": 2'), "format version 2.*Upgrade"),

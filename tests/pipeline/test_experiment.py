@@ -61,6 +61,11 @@ def test_the_bridge_gets_phoneme_tokens_even_where_the_papers_systems_spell_them
         assert bool(vocabulary.phoneme_tokens) == has_tokens
 
 
+def test_only_the_bridge_decodes_with_ngrams(project):
+    for system, has_ngrams in ("cascade", False), ("base+p2g", False), ("bridge", True):
+        assert bool(phonoprime.load(project.train(system).model).model.ngrams) == has_ngrams
+
+
 def test_an_unknown_system_is_refused_before_training(project):
     with pytest.raises(phonoprime.PhonoprimeError, match="unknown system 'brigde'"):
         phonoprime.experiment(systems="base,brigde", **project.options)

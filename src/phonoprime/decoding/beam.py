@@ -1,12 +1,17 @@
 """Batched beam search, with the ranking and stopping rules of transformers' `generate`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 
 from phonoprime.decoding.stepper import Stepper
+
+# What to add to the log-probabilities of rows of candidate tokens, given each row's history.
+Advisor = Callable[[list[tuple[int, ...]], np.ndarray], np.ndarray]
+ADVISED_CANDIDATES = 24
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +58,12 @@ class Beam:
 
 
 def beam_search(
-    stepper: Stepper, bounds: Sequence[int], end: int, width: int, no_repeat_ngram: int = 0
+    stepper: Stepper,
+    bounds: Sequence[int],
+    end: int,
+    width: int,
+    no_repeat_ngram: int = 0,
+    advisor: Advisor | None = None,
 ) -> list[tuple[int, ...]]:
     """Each prompt's best tokens. They close with `end` unless they ran into their bound."""
     beams = [Beam(width, bound, end) for bound in bounds]
@@ -62,8 +72,7 @@ def beam_search(
         log_probs = stepper.log_probs
         if no_repeat_ngram:
             _ban_repeats(log_probs, running, no_repeat_ngram)
-        best = log_probs.topk(min(2 * width, log_probs.shape[1]))
-        values, tokens, first_row = best.values.tolist(), best.indices.tolist(), 0
+        (values, tokens), first_row = _best(log_probs, running, 2 * width, advisor), 0
         for beam in beams:
             if rows := len(beam.running):
                 beam.extend(first_row, values, tokens)
@@ -72,6 +81,18 @@ def beam_search(
         if running:
             stepper.advance([h.row for h in running], [h.tokens[-1] for h in running])
     return [beam.finished[0].tokens for beam in beams]
+
+
+def _best(
+    log_probs: torch.Tensor, running: Sequence[Hypothesis], count: int, advisor: Advisor | None
+) -> tuple[list[list[float]], list[list[int]]]:
+    candidates = min(max(count, ADVISED_CANDIDATES) if advisor else count, log_probs.shape[1])
+    values, tokens = (part.cpu().numpy() for part in log_probs.topk(candidates))
+    if advisor:
+        values = values + advisor([hypothesis.tokens for hypothesis in running], tokens)
+        kept = np.argsort(-values)[:, :count]
+        values, tokens = (np.take_along_axis(part, kept, axis=1) for part in (values, tokens))
+    return values.tolist(), tokens.tolist()
 
 
 def _ban_repeats(log_probs: torch.Tensor, running: Sequence[Hypothesis], size: int) -> None:

@@ -4,12 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from phonoprime.config.schema import DecodingSettings
-from phonoprime.decoding.beam import beam_search
+from phonoprime.decoding.beam import Advisor, beam_search
 from phonoprime.decoding.stepper import Stepper
 from phonoprime.models.connectors import Heard
 from phonoprime.models.llm import LanguageModel, Sources
+from phonoprime.models.ngrams import Ngrams
 from phonoprime.models.speech_model import CtcModel, SpeechLlm
 from phonoprime.models.vocabulary import Output
+
+# About what the n-grams charge for a token. Handing it back keeps them from favouring short texts.
+TOKEN_REFUND = 3.0
 
 
 @dataclass(frozen=True)
@@ -18,16 +22,23 @@ class Decoded:
     hit_bound: bool = False
 
 
+def _advisor(ngrams: Ngrams, weight: float) -> Advisor:
+    return lambda histories, tokens: weight * (ngrams.log_probs(histories, tokens) + TOKEN_REFUND)
+
+
 def decode_sources(
     llm: LanguageModel,
     sources: Sources,
     output: Output,
     bounds: Sequence[int],
     settings: DecodingSettings,
+    ngrams: Ngrams | None = None,
 ) -> list[Decoded]:
-    vocabulary = llm.vocabulary
+    vocabulary, advisor = llm.vocabulary, ngrams and _advisor(ngrams, settings.ngram_weight)
     stepper = Stepper(llm, llm.prompts(sources, [output] * len(bounds)), sources.vectors)
-    found = beam_search(stepper, bounds, vocabulary.end, settings.beam, settings.no_repeat_ngram)
+    found = beam_search(
+        stepper, bounds, vocabulary.end, settings.beam, settings.no_repeat_ngram, advisor
+    )
     return [Decoded(vocabulary.decode(t, output), t[-1] != vocabulary.end) for t in found]
 
 
@@ -44,5 +55,6 @@ def decode_heard(
         per_frame = model.pace.phonemes_per_second * model.encoder.frame_seconds
         phonemes = [frames * per_frame for frames in heard.states.lengths]
     bounds = [model.pace.bound(count, output) if count else 1 for count in phonemes]
-    decoded = decode_sources(model.llm, model.connector(heard, model.llm), output, bounds, settings)
+    sources = model.connector(heard, model.llm)
+    decoded = decode_sources(model.llm, sources, output, bounds, settings, model.ngrams)
     return [text if count else Decoded("") for text, count in zip(decoded, phonemes, strict=True)]

@@ -17,6 +17,7 @@ from phonoprime.models.ctc import CtcHead, Units
 from phonoprime.models.encoders import Encoder
 from phonoprime.models.hub import MODEL_FILES, download
 from phonoprime.models.llm import random_llm
+from phonoprime.models.ngrams import Ngrams
 from phonoprime.models.speech_model import CtcModel, Pace, SpeechLlm
 from phonoprime.models.vocabulary import Output, Vocabulary
 from phonoprime.models.weights import copy_into, load_tensors, save_tensors, tensors_of
@@ -27,6 +28,7 @@ MANIFEST_FILE = "phonoprime.json"
 WEIGHTS_FILE = "model.safetensors"
 TOKENIZER_FILE = "tokenizer.json"
 NOISE_FILE = "noise.safetensors"
+NGRAMS_FILE = "ngrams.safetensors"
 LEXICON_FILE = "lexicon"
 CARD_FILE = "README.md"
 
@@ -73,6 +75,8 @@ def save_model(folder: Path, model: CtcModel, description: Description) -> None:
     if isinstance(model, SpeechLlm):
         vocabulary = model.llm.vocabulary
         write_text(folder / TOKENIZER_FILE, vocabulary.tokenizer.to_str())
+        if model.ngrams:
+            model.ngrams.save(folder / NGRAMS_FILE)
         llm = LlmManifest(
             connector=model.connector_name,
             config=_portable(model.llm.network.config),
@@ -152,7 +156,10 @@ def _build(manifest: Manifest, folder: Path) -> CtcModel:
     vocabulary = Vocabulary(tokenizer, part.end, part.markers, part.phoneme_tokens)
     llm = random_llm(_config(part.config), vocabulary)
     llm.network.tie_weights()  # skipped along with initialisation
-    return SpeechLlm(encoder, head, part.connector, llm, part.pace)
+    model = SpeechLlm(encoder, head, part.connector, llm, part.pace)
+    if manifest.description.decoding.ngram_weight:
+        model.ngrams = Ngrams.load(folder / NGRAMS_FILE, vocabulary)
+    return model
 
 
 def _portable(config: Any) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from phonoprime.models.connectors import CONNECTORS, ConnectorName, Heard
 from phonoprime.models.ctc import CtcHead
 from phonoprime.models.encoders import Encoder
 from phonoprime.models.llm import LanguageModel
+from phonoprime.models.ngrams import Ngrams
 from phonoprime.models.vocabulary import Output, Vocabulary
 
 BOUND_FACTOR, BOUND_SLACK = 1.5, 6
@@ -65,3 +66,4 @@ class SpeechLlm(CtcModel):
         self.connector_name, self.pace = connector, pace
         self.connector: nn.Module = CONNECTORS[connector](encoder.width, llm.width)
         self.llm = llm
+        self.ngrams: Ngrams | None = None

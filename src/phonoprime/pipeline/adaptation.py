@@ -69,6 +69,7 @@ def adapt_model(model: str, text: Sequence[Path], run: Run, seed: int = 0) -> No
     with run.locked():
         stage = StageStore(run.folder / "stages").get("adapt", recipe, train)
         copy_into(weights, load_tensors(stage.weights)[0], stage.weights)
+        network.ngrams = network.ngrams and network.ngrams.with_text(sentences)
         lineage = old.lineage | {f"adapt.{len(old.lineage)}": stage.weights_digest}
         description = old.model_copy(update={"lineage": lineage})
         if not run.holds(description):
@@ -102,7 +103,7 @@ def _settings(llm: LanguageModel) -> StageSettings:
 
 
 def _rehearsal(recognizer: Recognizer, llm: LanguageModel, new: int, seed: int) -> Pairs:
-    """Sentences that the model writes itself keep its old domain, whose text it does not hold."""
+    """Sentences that the model writes itself keep its old domain, with no need of its text."""
     torch.manual_seed(seed)
     written = sample_sentences(llm, min(REHEARSED_PER_NEW * new, MAX_REHEARSED))
     texts = [normalize(sentence, recognizer.language) for sentence in written]

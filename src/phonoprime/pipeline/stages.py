@@ -17,6 +17,7 @@ from phonoprime.models import ranks
 from phonoprime.models.ctc import split_units
 from phonoprime.models.folder import NOISE_FILE
 from phonoprime.models.lora import merge_lora
+from phonoprime.models.ngrams import Ngrams
 from phonoprime.models.speech_model import CtcModel, SpeechLlm
 from phonoprime.models.weights import (
     copy_into,
@@ -62,6 +63,8 @@ class Stages:
         _load(model, trained)
         if isinstance(model, SpeechLlm):
             merge_lora(model.llm)
+            if system.search(self.config.decoding).ngram_weight:
+                model.ngrams = Ngrams(model.llm.vocabulary).with_text(self.materials.text)
         return model.eval()
 
     def lineage(self, stages: tuple[Stage, ...]) -> list[Trained]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from phonoprime.config.schema import DecodingSettings
 from phonoprime.errors import unknown_name
 from phonoprime.models.connectors import ConnectorName
 from phonoprime.models.ctc import Units
@@ -42,6 +43,11 @@ class System:
             return self
         head = Stage(f"head.{self.name}", "head", "ctc", "speech", ("head",), self.stages)
         return replace(self, stages=(head,))
+
+    def search(self, settings: DecodingSettings) -> DecodingSettings:
+        """The paper's systems decode from their LLM alone."""
+        ours = self.connector == "bridge"
+        return settings if ours else settings.model_copy(update={"ngram_weight": 0.0})
 
     def decoding(self, output: Output) -> str:
         """As Table II labels it: a cascade passes through phonemes, though its LLM writes none."""

@@ -68,7 +68,7 @@ def describe(stages: Stages, system: System, output: Output) -> Description:
         lexicon=LEXICON_FILE + "".join(lexicon.suffixes[-2:]) if lexicon else None,
         hours=round(stages.materials.hours, 4),
         output=output,
-        decoding=stages.config.decoding,
+        decoding=system.search(stages.config.decoding),
         lineage={stage.name: stage.weights_digest for stage in stages.lineage(system.stages)},
     )
 
