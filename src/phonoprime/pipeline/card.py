@@ -33,7 +33,7 @@ phonoprime.load("path/to/this/folder").transcribe("recording.wav").text
 | Dev {metric} | {dev_error:.1f}% on {dev_utterances:,} utterances |
 
 Dev also chose the checkpoints, so expect more errors on new speech. The licences of the backbones
-and of the training data apply to this model.
+and of the training data apply to this model, which can give away phrases of its training text.
 """
 
 
