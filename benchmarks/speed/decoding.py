@@ -18,7 +18,7 @@ from benchmarks.speed.contest import DEVICE, DTYPE, Turn, bandwidth, contest, fa
 from benchmarks.speed.plain import STACK, load_llm
 from benchmarks.speed.training import FRAMES_PER_SECOND
 from benchmarks.speed.workload import Workload, matrix_weights, workload
-from phonoprime.decoding.beam import beam_search
+from phonoprime.decoding.beam import Hypothesis, beam_search
 from phonoprime.decoding.stepper import Stepper
 from phonoprime.models.batching import map_in_batches
 from phonoprime.models.hardware import autocast, keep_freed_pages
@@ -58,7 +58,7 @@ def ours(work: Workload, clips: list[Clip], frames: int) -> Turn:
     pack_for_inference([llm])
 
     @torch.inference_mode()
-    def decode(batch: list[Clip]) -> list[tuple[int, ...]]:
+    def decode(batch: list[Clip]) -> list[list[Hypothesis]]:
         vectors = torch.cat([clip.vectors(llm.width) for clip in batch])
         with autocast(DEVICE):
             stepper = Stepper(llm, [[VECTOR] * clip.positions for clip in batch], vectors)

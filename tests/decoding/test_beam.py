@@ -21,6 +21,10 @@ def llm(paired):
         return stages.model(SYSTEMS["cascade"]).llm
 
 
+def best_tokens(*arguments, **options):
+    return [best.tokens for best, *_ in beam_search(*arguments, **options)]
+
+
 def random_prompts(llm, lengths):
     vectors = torch.randn(sum(lengths), llm.width, generator=torch.Generator().manual_seed(1))
     sources = Sources.of_vectors(vectors.to(device_of(llm)) * 0.2, lengths)
@@ -33,7 +37,7 @@ def test_batched_search_gives_the_tokens_of_generate(llm, width, ngram):
     lengths = [3, 17, 9, 1, 30, 12]
     prompts, vectors = random_prompts(llm, lengths)
     end = llm.vocabulary.end
-    ours = beam_search(Stepper(llm, prompts, vectors), [BOUND] * len(prompts), end, width, ngram)
+    ours = best_tokens(Stepper(llm, prompts, vectors), [BOUND] * len(prompts), end, width, ngram)
     for prompt, own_vectors, tokens in zip(prompts, vectors.split(lengths), ours, strict=True):
         expected = llm.network.generate(
             inputs_embeds=llm.embed(llm.pad([prompt]), own_vectors),
@@ -67,7 +71,7 @@ def test_the_reordered_cache_gives_what_no_cache_gives(llm):
 @torch.no_grad()
 def test_each_prompt_stops_at_its_own_bound(llm):
     prompts, vectors = random_prompts(llm, [4, 4, 4])
-    found = beam_search(Stepper(llm, prompts, vectors), [1, 7, 3], end=-1, width=3)
+    found = best_tokens(Stepper(llm, prompts, vectors), [1, 7, 3], end=-1, width=3)
     assert list(map(len, found)) == [1, 7, 3]
 
 
@@ -83,7 +87,7 @@ def test_an_advisor_counts_as_a_logits_processor_of_generate_does(llm, monkeypat
     monkeypatch.setattr("phonoprime.decoding.beam.ADVISED_CANDIDATES", 10**6)
     (prompts, vectors), end = random_prompts(llm, [9]), llm.vocabulary.end
     plain, advised = (
-        beam_search(Stepper(llm, prompts, vectors), [BOUND], end, 3, advisor=advisor)[0]
+        best_tokens(Stepper(llm, prompts, vectors), [BOUND], end, 3, advisor=advisor)[0]
         for advisor in (None, advise)
     )
     expected = llm.network.generate(

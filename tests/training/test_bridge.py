@@ -6,9 +6,11 @@ from commands import phonoprime_command
 
 import phonoprime
 from phonoprime.corpora.utterance import Utterance
+from phonoprime.decoding.transcripts import Decoded
 from phonoprime.models.connectors import Bridge, Cascade, Heard
 from phonoprime.models.frames import Frames
 from phonoprime.models.noise import Posteriors
+from phonoprime.recognition.rescoring import rescore
 from phonoprime.scoring import error_rate
 from phonoprime.training.calibration import calibrate
 from phonoprime.training.speech_tasks import Speech
@@ -41,6 +43,20 @@ def test_a_new_bridge_gives_one_weighted_embedding_for_each_heard_phoneme(model)
     vectors = Bridge(*shape)(heard, llm).vectors
     torch.testing.assert_close(vectors, torch.stack([yu, yu, 0.75 * xia + 0.25 * shan]))
     assert Cascade(*shape)(heard, llm).tokens == [llm.vocabulary.encode_phonemes("yu3 yu3 xia4")]
+
+
+def test_the_head_overrules_a_likelier_text_that_the_audio_does_not_hold(chord_model):
+    recognizer = phonoprime.load(chord_model, "cpu")
+    frames = [{"xia4": 1}, {"": 1}, {"yu3": 1}]
+    [log_probs] = heard_as(recognizer.model, frames).log_probs.rows()
+
+    def chosen(first, *others):
+        best = Decoded(first, runners_up=[Decoded(text, log_prob=-2) for text in others])
+        return rescore(best, log_probs, recognizer.aligner, 0.3).text
+
+    assert chosen("下山", "", "下雨", "今天下雨") == "下雨"
+    assert chosen("夏雨", "下雨") == "夏雨"  # the head cannot tell homophones apart
+    assert chosen("今天下雨", "今天下山") == "今天下雨"  # neither fits three frames
 
 
 def test_simulated_noise_matches_the_errors_that_it_was_calibrated_on(model):

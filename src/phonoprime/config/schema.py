@@ -66,6 +66,7 @@ class DecodingSettings(Settings):
     beam: Annotated[int, Field(ge=1, le=MAX_BEAM)] = 3
     no_repeat_ngram: NonNegativeInt = 0
     ngram_weight: Annotated[float, Field(ge=0, le=2)] = 0.0
+    ctc_weight: Annotated[float, Field(ge=0, le=10)] = 0.0
     guards: bool = True
 
 

@@ -64,8 +64,8 @@ def beam_search(
     width: int,
     no_repeat_ngram: int = 0,
     advisor: Advisor | None = None,
-) -> list[tuple[int, ...]]:
-    """Each prompt's best tokens. They close with `end` unless they ran into their bound."""
+) -> list[list[Hypothesis]]:
+    """Each prompt's hypotheses, best first. They close with `end`, or ran into their bound."""
     beams = [Beam(width, bound, end) for bound in bounds]
     running = [hypothesis for beam in beams for hypothesis in beam.running]
     while running:
@@ -80,7 +80,7 @@ def beam_search(
         running = [hypothesis for beam in beams for hypothesis in beam.running]
         if running:
             stepper.advance([h.row for h in running], [h.tokens[-1] for h in running])
-    return [beam.finished[0].tokens for beam in beams]
+    return [beam.finished for beam in beams]
 
 
 def _best(

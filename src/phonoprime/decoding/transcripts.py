@@ -1,10 +1,10 @@
 """From a batch of sources or of heard clips to text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from phonoprime.config.schema import DecodingSettings
-from phonoprime.decoding.beam import Advisor, beam_search
+from phonoprime.decoding.beam import Advisor, Hypothesis, beam_search
 from phonoprime.decoding.stepper import Stepper
 from phonoprime.models.connectors import Heard
 from phonoprime.models.llm import LanguageModel, Sources
@@ -13,13 +13,15 @@ from phonoprime.models.speech_model import CtcModel, SpeechLlm
 from phonoprime.models.vocabulary import Output
 
 # About what the n-grams charge for a token. Handing it back keeps them from favouring short texts.
-TOKEN_REFUND = 3.0
+TOKEN_REFUND = 4.0
 
 
 @dataclass(frozen=True)
 class Decoded:
     text: str
     hit_bound: bool = False
+    log_prob: float = 0.0
+    runners_up: Sequence["Decoded"] = ()
 
 
 def _advisor(ngrams: Ngrams, weight: float) -> Advisor:
@@ -39,7 +41,13 @@ def decode_sources(
     found = beam_search(
         stepper, bounds, vocabulary.end, settings.beam, settings.no_repeat_ngram, advisor
     )
-    return [Decoded(vocabulary.decode(t, output), t[-1] != vocabulary.end) for t in found]
+
+    def read(hypothesis: Hypothesis) -> Decoded:
+        tokens = hypothesis.tokens
+        text = vocabulary.decode(tokens, output)
+        return Decoded(text, tokens[-1] != vocabulary.end, hypothesis.log_prob)
+
+    return [replace(read(best), runners_up=list(map(read, others))) for best, *others in found]
 
 
 def decode_heard(

@@ -63,7 +63,7 @@ def _recognize_tests(stages: Stages, system: System, folder: Path) -> None:
         return
     model, results = stages.model(system), []
     for output in system.outputs:
-        recognizer = Recognizer(model, describe(stages, system, output))
+        recognizer = Recognizer(model, describe(stages, system, output), stages.config.data.lexicon)
         for test, utterances in materials.data.tests.items():
             result = Result(
                 system=system.name,

@@ -46,8 +46,9 @@ class System:
 
     def search(self, settings: DecodingSettings) -> DecodingSettings:
         """The paper's systems decode from their LLM alone."""
-        ours = self.connector == "bridge"
-        return settings if ours else settings.model_copy(update={"ngram_weight": 0.0})
+        if self.connector == "bridge":
+            return settings
+        return settings.model_copy(update={"ngram_weight": 0.0, "ctc_weight": 0.0})
 
     def decoding(self, output: Output) -> str:
         """As Table II labels it: a cascade passes through phonemes, though its LLM writes none."""

@@ -79,7 +79,8 @@ def train_system(config: Config, run: Run) -> None:
         description = describe(stages, system, system.outputs[0])
         if ranks.once(lambda: run.holds(description)):
             return
-        materials, recognizer = stages.materials, Recognizer(stages.model(system), description)
+        materials = stages.materials
+        recognizer = Recognizer(stages.model(system), description, config.data.lexicon)
         hypotheses = recognize(materials, recognizer, materials.dev)
         metric = materials.data.language.metric
         error = error_rate([u.text for u in materials.dev], list(hypotheses.values()), metric)

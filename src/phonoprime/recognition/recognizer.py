@@ -14,7 +14,7 @@ from torch import Tensor
 from phonoprime.config.schema import MAX_BEAM, DecodingSettings
 from phonoprime.corpora.audio import SAMPLE_RATE, load_utterance
 from phonoprime.corpora.utterance import Utterance
-from phonoprime.decoding.transcripts import decode_heard
+from phonoprime.decoding.transcripts import Decoded, decode_heard
 from phonoprime.errors import PhonoprimeError
 from phonoprime.models.batching import map_in_batches
 from phonoprime.models.folder import Description, find_model, load_model
@@ -24,6 +24,7 @@ from phonoprime.models.speech_model import CtcModel
 from phonoprime.progress import progress
 from phonoprime.recognition.cutting import Piece, cut, stitch
 from phonoprime.recognition.hotwords import Hotwords
+from phonoprime.recognition.rescoring import rescore
 from phonoprime.recognition.sources import Audio, AudioStream
 from phonoprime.recognition.timing import Aligner
 from phonoprime.recognition.transcript import Segment, Transcript, join_words, split_words
@@ -44,8 +45,11 @@ class Reply:
 
 
 class Recognizer:
-    def __init__(self, model: CtcModel, description: Description, folder: Path = Path()) -> None:
-        self.model, self.description, self.folder = model.eval(), description, folder
+    def __init__(
+        self, model: CtcModel, description: Description, lexicon: Path | None, folder: Path = Path()
+    ) -> None:
+        self.model, self.description = model.eval(), description
+        self.lexicon, self.folder = lexicon, folder
         self.language = get_language(description.language)
 
     def transcribe(
@@ -135,10 +139,7 @@ class Recognizer:
 
     @cached_property
     def g2p(self) -> G2P:
-        lexicon = self.description.lexicon
-        return load_g2p(
-            self.language, self.description.g2p, self.folder / lexicon if lexicon else None
-        )
+        return load_g2p(self.language, self.description.g2p, self.lexicon)
 
     @cached_property
     def aligner(self) -> Aligner:
@@ -174,10 +175,12 @@ class Recognizer:
                 heard = self.model.hear(batch)
                 decoded = decode_heard(self.model, heard, self.description.output, settings)
                 rows = heard.log_probs.rows()
-            return [
-                Reply(normalize(d.text, self.language), d.hit_bound, log_probs.cpu().numpy())
-                for d, log_probs in zip(decoded, rows, strict=True)
-            ]
+            return [reply(best, row.cpu()) for best, row in zip(decoded, rows, strict=True)]
+
+        def reply(best: Decoded, log_probs: Tensor) -> Reply:
+            if settings.ctc_weight and best.runners_up:
+                best = rescore(best, log_probs, self.aligner, settings.ctc_weight)
+            return Reply(normalize(best.text, self.language), best.hit_bound, log_probs.numpy())
 
         return map_in_batches(decode_batch, features, list(map(len, features)), BATCH_FRAMES)
 
@@ -200,4 +203,5 @@ def load_trainable(model: str | os.PathLike[str], device: str = "auto") -> Recog
     """Like `load`, but slower to recognise, since its weights may still change."""
     folder = find_model(os.fspath(model))
     network, description = load_model(folder)
-    return Recognizer(network.to(pick_device(device)), description, folder)
+    lexicon = folder / description.lexicon if description.lexicon else None
+    return Recognizer(network.to(pick_device(device)), description, lexicon, folder)
