@@ -3,6 +3,7 @@
 import multiprocessing
 import resource
 import time
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
@@ -13,7 +14,7 @@ import torch
 from benchmarks.inputs import Result
 from phonoprime.models.hardware import has_bf16, pick_device
 
-TURNS = 3
+TURNS, PROFILED_OPERATORS = 3, 8
 DEVICE = pick_device()
 DTYPE = torch.bfloat16 if has_bf16(DEVICE.type) else torch.float32
 
@@ -46,6 +47,21 @@ def _take_turn() -> Result:
     return report | {"peak_gb": round(peak / 1e9, 1)}
 
 
+def _profile() -> Result:
+    """Each operator's own percentage of one more turn. The rest is mostly Python."""
+    with torch.profiler.profile() as profiler:
+        seconds = seconds_of(_turn)
+    own = Counter(
+        {
+            row.key: row.self_device_time_total or row.self_cpu_time_total
+            for row in profiler.key_averages()
+        }
+    )
+    return {
+        name: round(spent / seconds / 1e4) for name, spent in own.most_common(PROFILED_OPERATORS)
+    }
+
+
 def contest(ours: Side, baseline: Side, amount: float, unit: str, limit: float = 0) -> Result:
     """`limit` is the most units a second that the machine's arithmetic or memory allows."""
     spawn = multiprocessing.get_context("spawn")
@@ -54,6 +70,7 @@ def contest(ours: Side, baseline: Side, amount: float, unit: str, limit: float =
         first.submit(_set_up, ours).result()
         second.submit(_set_up, baseline).result()
         turns = [{n: s.submit(_take_turn).result() for n, s in sides.items()} for _ in range(TURNS)]
+        profile = first.submit(_profile).result()
     rates = {name: [amount / turn[name].pop("seconds") for turn in turns] for name in sides}
     ours_rate, baseline_rate = map(median, rates.values())
     result = {"ours": round(ours_rate, 2), "baseline": round(baseline_rate, 2)}
@@ -63,6 +80,7 @@ def contest(ours: Side, baseline: Side, amount: float, unit: str, limit: float =
         result |= {f"{name}_{key}": value for key, value in turns[-1][name].items()}
         if limit:
             result[f"{name}_share_of_limit"] = round(median(rates[name]) / limit, 2)
+    result["ours_profile"] = profile
     return result | {"device": DEVICE.type, "dtype": str(DTYPE), "threads": torch.get_num_threads()}
 
 
