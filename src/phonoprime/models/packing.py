@@ -93,6 +93,11 @@ class PackedLlamaLayer:
         if (cache := options.get("cache", options.get("past_key_values"))) is not None:
             key, value = cache.update(key, value, attention.layer_idx)
         mask, scaling = options["attention_mask"], attention.scaling
+        if query.shape[2] == 1:
+            # Heads that share keys pass as positions of one head: in bf16, several times faster.
+            grouped = query.reshape(len(query), self.heads[1], -1, 2 * self.half)
+            mixed = F.scaled_dot_product_attention(grouped, key, value, mask, scale=scaling)
+            return mixed.reshape(len(query), 1, -1)
         return sdpa_attention_forward(attention, query, key, value, mask, 0, scaling)[0].flatten(2)
 
 

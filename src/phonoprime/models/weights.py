@@ -28,7 +28,10 @@ def save_tensors(path: Path, tensors: Mapping[str, Tensor], note: str = "") -> N
     plain = {name: tensor.detach().contiguous() for name, tensor in tensors.items()}
     try:
         with replacing(path) as draft:
+            draft.touch()
+            usual_mode = draft.stat().st_mode
             save_file(plain, draft, metadata={"note": note})
+            draft.chmod(usual_mode)  # safetensors leaves a file that only its owner can read
     except SafetensorError as error:
         raise PhonoprimeError(
             f"cannot write {path}: {error}. Free some disk space and run the same command again."
