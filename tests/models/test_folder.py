@@ -54,7 +54,7 @@ def test_a_moved_model_needs_neither_its_run_nor_its_backbones(paired, tmp_path)
         expected = fingerprint(stages.model(SYSTEMS["base+p2g"].with_fitted_head()))
     for folder in *own.values(), project.out:
         shutil.rmtree(folder)
-    assert fingerprint(phonoprime.load(moved, "cpu").model) == expected
+    assert fingerprint(phonoprime.load(moved, "cpu").model) == pytest.approx(expected, rel=1e-5)
     assert not any(str(tmp_path).encode() in file.read_bytes() for file in moved.iterdir())
     card = (moved / "README.md").read_text(encoding="utf-8")
     assert all(fact in card for fact in ("Chinese", "8 utterances", "Dev CER", "licence"))

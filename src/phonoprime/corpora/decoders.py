@@ -63,7 +63,7 @@ class FfmpegDecoder:
             raise ValueError("it has no sound track")
         self._stream = self._container.streams.audio[0]
         self._tick = float(self._stream.time_base or 0)
-        self.rate: int = self._stream.rate
+        self.rate: int = self._stream.codec_context.sample_rate
         # Without a length tag, FFmpeg only estimates these formats' length from a bit rate.
         estimated = self._container.format.name in ("mp3", "aac")
         known = not estimated or re.search(b"Xing|Info|VBRI", head)

@@ -14,7 +14,7 @@ class RoomyLayer(DynamicLayer):
 
     def __init__(self, filled: Any) -> None:
         super().__init__()
-        vars(self).update(vars(filled))
+        self.__dict__.update(vars(filled))
         self.stores: list[Tensor] = [filled.keys, filled.values]
         self.rows, self.length = filled.keys.shape[0], filled.keys.shape[2]
 

@@ -36,7 +36,8 @@ def decode_sources(
     settings: DecodingSettings,
     ngrams: Ngrams | None = None,
 ) -> list[Decoded]:
-    vocabulary, advisor = llm.vocabulary, ngrams and _advisor(ngrams, settings.ngram_weight)
+    vocabulary = llm.vocabulary
+    advisor = _advisor(ngrams, settings.ngram_weight) if ngrams else None
     stepper = Stepper(llm, llm.prompts(sources, [output] * len(bounds)), sources.vectors)
     found = beam_search(
         stepper, bounds, vocabulary.end, settings.beam, settings.no_repeat_ngram, advisor

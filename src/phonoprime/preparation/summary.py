@@ -1,6 +1,6 @@
 """What preparation found, in numbers and in words."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from phonoprime.corpora.utterance import Problem, Utterance
@@ -14,7 +14,7 @@ class SplitSize:
     speakers: int
 
     @classmethod
-    def of(cls, utterances: list[Utterance]) -> "SplitSize":
+    def of(cls, utterances: Sequence[Utterance]) -> "SplitSize":
         hours = sum(utterance.seconds for utterance in utterances) / 3600
         return cls(len(utterances), hours, len({u.speaker for u in utterances} - {""}))
 
