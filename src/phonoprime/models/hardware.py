@@ -43,8 +43,8 @@ def has_bf16(device_type: str) -> bool:
     return torch.cpu._is_avx512_bf16_supported()
 
 
-def autocast(device: torch.device) -> AbstractContextManager[Any]:
-    return torch.autocast(device.type, torch.bfloat16, enabled=has_bf16(device.type))
+def autocast(device: torch.device, wanted: bool = True) -> AbstractContextManager[Any]:
+    return torch.autocast(device.type, torch.bfloat16, enabled=wanted and has_bf16(device.type))
 
 
 def keep_freed_pages() -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from phonoprime.config.schema import MAX_BEAM, DecodingSettings
 from phonoprime.corpora.audio import SAMPLE_RATE, load_utterance
@@ -35,6 +35,8 @@ from phonoprime.text.normalize import normalize
 BATCH_FRAMES = 12_000  # four minutes of audio
 UTTERANCES_IN_MEMORY = 64
 PIECES_IN_MEMORY = 16
+# In bf16 a clip's batch can tip a near tie, so only models that need its speed decode in it.
+LARGE_WEIGHTS = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,8 @@ class Recognizer:
         self.model, self.description = model.eval(), description
         self.lexicon, self.folder = lexicon, folder
         self.language = get_language(description.language)
+        frozen = nn.ModuleList(model.encoder.backbone.frozen_modules())  # these never see a batch
+        self.is_large = _weight_count(model) - _weight_count(frozen) > LARGE_WEIGHTS
 
     def transcribe(
         self,
@@ -171,7 +175,7 @@ class Recognizer:
         settings = self._settings(beam)
 
         def decode_batch(batch: list[Tensor]) -> list[Reply]:
-            with autocast(device_of(self.model)):
+            with autocast(device_of(self.model), wanted=self.is_large):
                 heard = self.model.hear(batch)
                 decoded = decode_heard(self.model, heard, self.description.output, settings)
                 rows = heard.log_probs.rows()
@@ -190,6 +194,10 @@ class Recognizer:
         if not 1 <= beam <= MAX_BEAM:
             raise PhonoprimeError(f"the beam is {beam}. Give a number from 1 to {MAX_BEAM}.")
         return self.description.decoding.model_copy(update={"beam": beam})
+
+
+def _weight_count(module: nn.Module) -> int:
+    return sum(weight.numel() for weight in module.parameters())
 
 
 def load(model: str | os.PathLike[str], device: str = "auto") -> Recognizer:
