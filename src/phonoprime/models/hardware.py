@@ -14,6 +14,7 @@ from torch import nn
 from phonoprime.errors import PhonoprimeError
 
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from malloc.h
+CACHED_KERNELS = 128
 
 
 def pick_device(name: str = "auto") -> torch.device:
@@ -53,3 +54,15 @@ def keep_freed_pages() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(M_MMAP_MAX, 0)
         libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+def return_freed_pages() -> None:
+    """Between batches of a long job, so that gaps in the heap do not add up."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
+def bound_kernel_caches() -> None:
+    """oneDNN keeps code for each length that it meets, which over hours of audio is a gigabyte."""
+    for name in "ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY":
+        os.environ.setdefault(name, str(CACHED_KERNELS))

@@ -18,7 +18,13 @@ from phonoprime.decoding.transcripts import Decoded, decode_heard
 from phonoprime.errors import PhonoprimeError
 from phonoprime.models.batching import map_in_batches
 from phonoprime.models.folder import Description, find_model, load_model
-from phonoprime.models.hardware import autocast, device_of, pick_device
+from phonoprime.models.hardware import (
+    autocast,
+    bound_kernel_caches,
+    device_of,
+    pick_device,
+    return_freed_pages,
+)
 from phonoprime.models.packing import pack_for_inference
 from phonoprime.models.speech_model import CtcModel
 from phonoprime.progress import progress
@@ -162,6 +168,8 @@ class Recognizer:
         while chunk := list(islice(numbered, PIECES_IN_MEMORY)):
             segments = self.recognize([(piece, hotwords) for _, piece in chunk], beam)
             yield from ((*item, segment) for item, segment in zip(chunk, segments, strict=True))
+            if len(chunk) == PIECES_IN_MEMORY:
+                return_freed_pages()
 
     def _segment(self, piece: Piece, reply: Reply, hotwords: Hotwords) -> Segment:
         alignment = self.aligner.align(split_words(reply.text, self.language), reply.log_probs)
@@ -202,6 +210,7 @@ def _weight_count(module: nn.Module) -> int:
 
 def load(model: str | os.PathLike[str], device: str = "auto") -> Recognizer:
     """Open a model folder, or a model on the Hugging Face Hub by its name."""
+    bound_kernel_caches()
     recognizer = load_trainable(model, device)
     pack_for_inference([recognizer.model])
     return recognizer
