@@ -8,8 +8,8 @@ import psutil
 import torch
 
 from phonoprime.config.schema import ComputeSettings, StageSettings
-from phonoprime.models import ranks
 from phonoprime.pipeline.systems import SYSTEMS, lineage
+from phonoprime.training import ranks
 from phonoprime.training.engines import whole
 from phonoprime.training.loop import Trainer
 

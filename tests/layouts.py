@@ -5,6 +5,8 @@ import zlib
 import numpy as np
 import soundfile
 
+from phonoprime.corpora.audio import stream_audio
+
 SENTENCES = {
     "en": [
         f"The {who} {does} {where}."
@@ -45,6 +47,10 @@ def tone(key, seconds=2.0, rate=16_000):
     """A tone whose pitch depends on the key, so that different clips differ."""
     pitch = 200 + zlib.crc32(str(key).encode()) % 200_000 / 100
     return (0.3 * np.sin(2 * np.pi * pitch * np.arange(round(seconds * rate)) / rate)).astype("f4")
+
+
+def read_audio(source):
+    return np.concatenate([np.zeros(0, np.float32), *stream_audio(source)])
 
 
 def write_clip(path, seconds=2.0, rate=16_000):

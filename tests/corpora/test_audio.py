@@ -4,9 +4,9 @@ import av
 import numpy as np
 import pytest
 import soundfile
-from layouts import tone, write_clip
+from layouts import read_audio, tone, write_clip
 
-from phonoprime.corpora.audio import inspect_recording, load_utterance, read_audio, stream_audio
+from phonoprime.corpora.audio import inspect_recording, load_utterance, stream_audio
 from phonoprime.corpora.utterance import Utterance
 from phonoprime.errors import PhonoprimeError
 

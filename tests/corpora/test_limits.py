@@ -3,10 +3,9 @@
 import openpyxl
 import pyarrow.parquet
 import pytest
-from layouts import write_clip, write_common_voice, write_lines
+from layouts import read_audio, write_clip, write_common_voice, write_lines
 
 from phonoprime.config.data import DataSettings
-from phonoprime.corpora.audio import read_audio
 from phonoprime.corpora.reading import read_corpus
 from phonoprime.errors import PhonoprimeError
 from phonoprime.preparation import examine

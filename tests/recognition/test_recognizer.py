@@ -7,10 +7,10 @@ import soundfile
 import soxr
 import tiny
 import torch
+from layouts import read_audio
 from locations import REAL_DATA, needs_real_data
 
 import phonoprime
-from phonoprime.corpora.audio import read_audio
 from phonoprime.models.batching import map_in_batches
 from phonoprime.recognition.cutting import Piece, cut, stitch
 from phonoprime.recognition.transcript import Segment, Word

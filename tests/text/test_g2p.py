@@ -157,7 +157,7 @@ def test_a_wrong_tool_is_refused(code, tool, message):
 
 def test_a_missing_extra_is_named_and_never_replaced(tmp_path):
     code = "import sys\nsys.modules['espeakng_loader'] = None\nload_g2p(get_language('tt'))"
-    assert 'pip install ".[espeak]"' in run_script(tmp_path, code).stderr
+    assert 'pip install "phonoprime[espeak]"' in run_script(tmp_path, code).stderr
 
 
 class Counting(Letters):

@@ -31,9 +31,8 @@ for command in demo, check, train, experiment, adapt, transcribe, evaluate, scor
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            encoding="utf-8"
-        )  # transcripts are in any script, whatever the locale
+        # Transcripts are in any script, whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app(prog_name="phonoprime")
     except PhonoprimeError as error:

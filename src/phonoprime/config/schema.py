@@ -35,7 +35,7 @@ class LlmSettings(Settings):
     lora_rank: NonNegativeInt = 0
     width: Annotated[int, Field(gt=0, multiple_of=32)] = 256
     layers: PositiveInt = 4
-    word_pieces: PositiveInt = 2000
+    word_pieces: PositiveInt = 500
 
     @model_validator(mode="after")
     def _lora_needs_weights_to_adapt(self) -> Self:

@@ -37,13 +37,10 @@ def stream_audio(source: Path | BinaryIO) -> Iterator[np.ndarray]:
     return _stream(source, 0.0, None, None)
 
 
-def read_audio(source: Path | BinaryIO) -> np.ndarray:
-    return _join(stream_audio(source))
-
-
 def load_utterance(utterance: Utterance) -> np.ndarray:
     """Decode only the utterance's own span and channel."""
-    return _join(_stream(utterance.audio, utterance.start, utterance.end, utterance.channel))
+    blocks = _stream(utterance.audio, utterance.start, utterance.end, utterance.channel)
+    return np.concatenate([np.zeros(0, np.float32), *blocks])
 
 
 def inspect_recording(path: Path) -> Recording:
@@ -123,7 +120,3 @@ def _resample(blocks: Iterator[np.ndarray], rate: int) -> Iterator[np.ndarray]:
     for block in blocks:
         yield resampler.resample_chunk(np.ascontiguousarray(block))
     yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
-
-
-def _join(blocks: Iterator[np.ndarray]) -> np.ndarray:
-    return np.concatenate([np.zeros(0, np.float32), *blocks])

@@ -42,11 +42,6 @@ def walk(path: Path, suffixes: Collection[str]) -> Iterator[Path]:
         yield from (file for file in files if file.suffix.lower() in suffixes)
 
 
-def bare_suffix(path: Path) -> str:
-    """The lower-case suffix, looking through `.gz`."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
 def _is_visible(name: str) -> bool:
     return not name.startswith((".", "~$", "__MACOSX"))
 

@@ -21,7 +21,7 @@ class Decoded:
     text: str
     hit_bound: bool = False
     log_prob: float = 0.0
-    runners_up: Sequence["Decoded"] = ()
+    runners_up: Sequence["Decoded"] = ()  # only where the CTC head is to judge among them
 
 
 def _advisor(ngrams: Ngrams, weight: float) -> Advisor:
@@ -48,7 +48,8 @@ def decode_sources(
         text = vocabulary.decode(tokens, output)
         return Decoded(text, tokens[-1] != vocabulary.end, hypothesis.log_prob)
 
-    return [replace(read(best), runners_up=list(map(read, others))) for best, *others in found]
+    kept = settings.beam if settings.ctc_weight else 1
+    return [replace(read(own[0]), runners_up=list(map(read, own[1:kept]))) for own in found]
 
 
 def decode_heard(

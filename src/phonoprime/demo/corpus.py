@@ -1,6 +1,5 @@
 """A small synthetic corpus in Common Voice's layout, spoken by Piper voices."""
 
-import os
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 import soundfile
 
 from phonoprime.demo.sentences import harbour_sentences
-from phonoprime.errors import PhonoprimeError
+from phonoprime.extras import import_extra
 from phonoprime.models.hub import download
 from phonoprime.progress import progress
 from phonoprime.storage import replacing, write_text
@@ -46,15 +45,9 @@ def make_corpus(folder: Path) -> None:
 
 
 def _load_voices() -> list[Any]:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    try:
-        from piper import PiperVoice
-    except ImportError:
-        raise PhonoprimeError(
-            'the demo needs its extra. In the checkout, run: pip install ".[demo]"'
-        ) from None
+    piper = import_extra("piper", "demo")
     folder = download(VOICE_REPOSITORY, [name + end for name in VOICES for end in ("", ".json")])
-    return [PiperVoice.load(folder / name) for name in VOICES]
+    return [piper.PiperVoice.load(folder / name) for name in VOICES]
 
 
 def _speak(voice: Any, sentence: str, clip: Path) -> None:

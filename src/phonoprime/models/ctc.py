@@ -49,6 +49,14 @@ class CtcHead(nn.Module):
 
 
 def ctc_loss(log_probs: Frames, targets: Sequence[list[int]]) -> Tensor:
+    # Stretching can leave a fast clip with too few frames for one step.
+    return ctc_losses(log_probs, targets, zero_infinity=True).sum()
+
+
+def ctc_losses(
+    log_probs: Frames, targets: Sequence[list[int]], zero_infinity: bool = False
+) -> Tensor:
+    """Each row's negative log-likelihood: infinite where its target cannot fit."""
     labels = torch.tensor([label for target in targets for label in target], dtype=torch.long)
     return F.ctc_loss(
         log_probs.values.transpose(0, 1),
@@ -56,8 +64,8 @@ def ctc_loss(log_probs: Frames, targets: Sequence[list[int]]) -> Tensor:
         torch.tensor(log_probs.lengths),
         torch.tensor([len(target) for target in targets]),
         blank=BLANK,
-        reduction="sum",
-        zero_infinity=True,  # stretching can leave a fast clip with too few frames for one step
+        reduction="none",
+        zero_infinity=zero_infinity,
     )
 
 

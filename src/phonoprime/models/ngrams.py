@@ -8,9 +8,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from phonoprime.errors import PhonoprimeError
 from phonoprime.models.vocabulary import Vocabulary
-from phonoprime.models.weights import load_tensors, save_tensors
+from phonoprime.models.weights import load_tensors, save_tensors, tensor_named
 
 ORDER = 4
 MAX_SENTENCES, MAX_TOKENS = 300_000, 8_000_000  # a larger text is sampled, to bound the file
@@ -110,10 +109,8 @@ class Ngrams:
     def load(cls, path: Path, vocabulary: Vocabulary) -> "Ngrams":
         tensors, names = load_tensors(path)[0], [field.name for field in fields(Table)]
         numbers = range(max(1, -(-len(tensors) // len(names))))
-        try:
-            tables = [Table(*(tensors[f"{n}.{name}"].numpy() for name in names)) for n in numbers]
-        except KeyError as error:
-            raise PhonoprimeError(
-                f"{path} lacks the tensor {error.args[0]}. Restore it from a whole copy."
-            ) from None
+        tables = (
+            Table(*(tensor_named(f"{number}.{name}", tensors, path).numpy() for name in names))
+            for number in numbers
+        )
         return cls(vocabulary, tuple(tables))

@@ -1,6 +1,6 @@
 """Tensors by name, to and from safetensors files."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import torch
@@ -10,6 +10,13 @@ from torch import Tensor, nn
 
 from phonoprime.errors import PhonoprimeError
 from phonoprime.storage import replacing
+
+LARGE_WEIGHTS = 50_000_000  # between the compact LM and the smallest pretrained ones
+
+
+def is_large(module: nn.Module, ignoring: Iterable[nn.Module] = ()) -> bool:
+    ignored = set(nn.ModuleList(ignoring).parameters())
+    return sum(w.numel() for w in module.parameters() if w not in ignored) > LARGE_WEIGHTS
 
 
 def tensors_of(module: nn.Module) -> dict[str, Tensor]:
@@ -50,17 +57,20 @@ def load_tensors(path: Path) -> tuple[dict[str, Tensor], str]:
         ) from None
 
 
+def tensor_named(name: str, tensors: Mapping[str, Tensor], origin: Path) -> Tensor:
+    if name not in tensors:
+        raise PhonoprimeError(f"{origin} lacks the tensor {name}. Restore it from a whole copy.")
+    return tensors[name]
+
+
 @torch.no_grad()
 def copy_into(targets: Mapping[str, Tensor], sources: Mapping[str, Tensor], origin: Path) -> None:
     """Fill every target from the source of the same name, or say which one is wrong."""
     for name, target in targets.items():
-        if name not in sources:
+        source = tensor_named(name, sources, origin)
+        if source.shape != target.shape:
             raise PhonoprimeError(
-                f"{origin} lacks the tensor {name}. Restore it from a whole copy."
-            )
-        if sources[name].shape != target.shape:
-            raise PhonoprimeError(
-                f"{origin}: the tensor {name} has shape {list(sources[name].shape)}, not "
+                f"{origin}: the tensor {name} has shape {list(source.shape)}, not "
                 f"{list(target.shape)}. The files belong to different models; restore the folder."
             )
-        target.copy_(sources[name])
+        target.copy_(source)

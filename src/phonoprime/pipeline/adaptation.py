@@ -16,7 +16,13 @@ from phonoprime.models.llm import LanguageModel
 from phonoprime.models.noise import Noise
 from phonoprime.models.speech_model import SpeechLlm
 from phonoprime.models.tokenization import Pairs
-from phonoprime.models.weights import copy_into, load_tensors, save_tensors, trainable_tensors
+from phonoprime.models.weights import (
+    copy_into,
+    is_large,
+    load_tensors,
+    save_tensors,
+    trainable_tensors,
+)
 from phonoprime.pipeline.run_folder import Run
 from phonoprime.pipeline.store import WEIGHTS_FILE, StageStore
 from phonoprime.preparation.held_out import HeldOutSentences
@@ -31,7 +37,6 @@ from phonoprime.training.text_tasks import NoisyP2gTask, Text
 
 VERSION = 1
 COMPACT_RATE, PRETRAINED_RATE = 2e-4, 2e-5
-PRETRAINED_PARAMETERS = 50_000_000
 BATCH, EPOCHS, MIN_STEPS, MAX_STEPS = 32, 4, 60, 20_000
 REHEARSED_PER_NEW, MAX_REHEARSED = 3, 20_000
 
@@ -68,11 +73,11 @@ def adapt_model(model: str, text: Sequence[Path], run: Run, seed: int = 0) -> No
 
     with run.locked():
         stage = StageStore(run.folder / "stages").get("adapt", recipe, train)
-        copy_into(weights, load_tensors(stage.weights)[0], stage.weights)
-        network.ngrams = network.ngrams and network.ngrams.with_text(sentences)
         lineage = old.lineage | {f"adapt.{len(old.lineage)}": stage.weights_digest}
         description = old.model_copy(update={"lineage": lineage})
         if not run.holds(description):
+            copy_into(weights, load_tensors(stage.weights)[0], stage.weights)
+            network.ngrams = network.ngrams and network.ngrams.with_text(sentences)
             with run.publishing_model() as folder:
                 save_model(folder, network, description)
                 _carry_over(recognizer, folder, len(sentences))
@@ -91,9 +96,8 @@ def _read(recognizer: Recognizer, paths: Sequence[Path]) -> Pairs:
 
 
 def _settings(llm: LanguageModel) -> StageSettings:
-    pretrained = sum(weight.numel() for weight in llm.parameters()) > PRETRAINED_PARAMETERS
     return StageSettings(
-        rate=PRETRAINED_RATE if pretrained else COMPACT_RATE,
+        rate=PRETRAINED_RATE if is_large(llm) else COMPACT_RATE,
         batch=BATCH,
         warmup=20,
         epochs=EPOCHS,

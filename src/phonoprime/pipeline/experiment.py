@@ -6,7 +6,6 @@ from pathlib import Path
 
 from phonoprime.config.schema import Config
 from phonoprime.errors import PhonoprimeError
-from phonoprime.models import ranks
 from phonoprime.pipeline.run_folder import Run
 from phonoprime.pipeline.stages import Stages
 from phonoprime.pipeline.systems import System
@@ -16,6 +15,7 @@ from phonoprime.recognition.recognizer import Recognizer
 from phonoprime.report import Curve, Result, write_results
 from phonoprime.storage import digest, read_json, write_json
 from phonoprime.text.g2p import load_g2p
+from phonoprime.training import ranks
 from phonoprime.training.metrics import read_metrics
 
 

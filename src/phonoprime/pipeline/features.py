@@ -9,10 +9,10 @@ from torch import Tensor
 
 from phonoprime.corpora.audio import load_utterance
 from phonoprime.corpora.utterance import Utterance
-from phonoprime.models import ranks
 from phonoprime.models.encoders import Encoder
 from phonoprime.progress import note, progress
 from phonoprime.storage import replacing
+from phonoprime.training import ranks
 
 
 class FeatureCache:

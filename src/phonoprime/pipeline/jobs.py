@@ -9,7 +9,6 @@ from typing import Any, TypedDict, Unpack
 from phonoprime.config.load import load_config
 from phonoprime.config.schema import ComputeSettings, Config
 from phonoprime.models.hardware import memory_bytes, pick_device
-from phonoprime.models.ranks import under_torchrun
 from phonoprime.pipeline.adaptation import adapt_model
 from phonoprime.pipeline.experiment import run_experiment
 from phonoprime.pipeline.launch import on_devices
@@ -17,6 +16,7 @@ from phonoprime.pipeline.run_folder import Run
 from phonoprime.pipeline.systems import SYSTEMS, get_system
 from phonoprime.pipeline.training_run import train_system
 from phonoprime.progress import note
+from phonoprime.training.ranks import under_torchrun
 
 PathLike = str | os.PathLike[str]
 

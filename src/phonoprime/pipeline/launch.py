@@ -18,9 +18,9 @@ import torch
 
 from phonoprime.config.schema import ComputeSettings
 from phonoprime.errors import PhonoprimeError, RestartNeededError
-from phonoprime.models import ranks
 from phonoprime.models.hardware import pick_device
 from phonoprime.progress import note
+from phonoprime.training import ranks
 
 Result = TypeVar("Result")
 

@@ -7,7 +7,6 @@ from typing import Any
 import torch
 
 from phonoprime.config.schema import COMPACT_LLM, TINY_ENCODER, Config
-from phonoprime.models import ranks
 from phonoprime.models.connectors import ConnectorName
 from phonoprime.models.ctc import CtcHead, Units, split_units
 from phonoprime.models.encoders import Encoder, backbone_config
@@ -22,6 +21,7 @@ from phonoprime.pipeline.features import FeatureCache
 from phonoprime.preparation import prepare
 from phonoprime.preparation.stored import on_disk, pairs_of
 from phonoprime.storage import digest
+from phonoprime.training import ranks
 
 
 class Materials:

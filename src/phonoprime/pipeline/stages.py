@@ -13,7 +13,6 @@ from torch.utils.data import Subset
 from phonoprime.config.schema import StageSettings
 from phonoprime.corpora.utterance import Utterance
 from phonoprime.errors import PhonoprimeError
-from phonoprime.models import ranks
 from phonoprime.models.ctc import split_units
 from phonoprime.models.folder import NOISE_FILE
 from phonoprime.models.lora import merge_lora
@@ -32,6 +31,7 @@ from phonoprime.pipeline.systems import Stage, System, lineage
 from phonoprime.preparation.stored import pairs_of
 from phonoprime.preparation.usable import frames_needed
 from phonoprime.progress import note
+from phonoprime.training import ranks
 from phonoprime.training.calibration import calibrate, hear_dev
 from phonoprime.training.loop import Trainer
 from phonoprime.training.shared_parts import head_parts, sharing_parts, token_parts

@@ -8,9 +8,9 @@ from typing import Any
 
 from filelock import FileLock
 
-from phonoprime.models import ranks
 from phonoprime.progress import note
 from phonoprime.storage import digest, file_digest, read_json, write_json
+from phonoprime.training import ranks
 from phonoprime.training.checkpoints import remove_checkpoints
 from phonoprime.training.task import DevScore
 

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from phonoprime.config.schema import Config
 from phonoprime.corpora.utterance import Utterance
-from phonoprime.models import ranks
 from phonoprime.models.folder import CARD_FILE, LEXICON_FILE, NOISE_FILE, Description, save_model
 from phonoprime.models.hardware import has_bf16, keep_freed_pages
 from phonoprime.models.kernels import gpu_kernels
@@ -23,6 +22,7 @@ from phonoprime.progress import note
 from phonoprime.recognition.recognizer import Recognizer
 from phonoprime.scoring import error_rate
 from phonoprime.storage import write_json, write_text
+from phonoprime.training import ranks
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from phonoprime.config.schema import MAX_BEAM, DecodingSettings
 from phonoprime.corpora.audio import SAMPLE_RATE, load_utterance
@@ -27,6 +27,7 @@ from phonoprime.models.hardware import (
 )
 from phonoprime.models.packing import pack_for_inference
 from phonoprime.models.speech_model import CtcModel
+from phonoprime.models.weights import is_large
 from phonoprime.progress import progress
 from phonoprime.recognition.cutting import Piece, cut, stitch
 from phonoprime.recognition.hotwords import Hotwords
@@ -41,8 +42,6 @@ from phonoprime.text.normalize import normalize
 BATCH_FRAMES = 12_000  # four minutes of audio
 UTTERANCES_IN_MEMORY = 64
 PIECES_IN_MEMORY = 16
-# In bf16 a clip's batch can tip a near tie, so only models that need its speed decode in it.
-LARGE_WEIGHTS = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -59,8 +58,8 @@ class Recognizer:
         self.model, self.description = model.eval(), description
         self.lexicon, self.folder = lexicon, folder
         self.language = get_language(description.language)
-        frozen = nn.ModuleList(model.encoder.backbone.frozen_modules())  # these never see a batch
-        self.is_large = _weight_count(model) - _weight_count(frozen) > LARGE_WEIGHTS
+        # In bf16 a clip's batch can tip a near tie, so only models that need its speed use it.
+        self.wants_bf16 = is_large(model, ignoring=model.encoder.backbone.frozen_modules())
 
     def transcribe(
         self,
@@ -183,14 +182,14 @@ class Recognizer:
         settings = self._settings(beam)
 
         def decode_batch(batch: list[Tensor]) -> list[Reply]:
-            with autocast(device_of(self.model), wanted=self.is_large):
+            with autocast(device_of(self.model), wanted=self.wants_bf16):
                 heard = self.model.hear(batch)
                 decoded = decode_heard(self.model, heard, self.description.output, settings)
                 rows = heard.log_probs.rows()
             return [reply(best, row.cpu()) for best, row in zip(decoded, rows, strict=True)]
 
         def reply(best: Decoded, log_probs: Tensor) -> Reply:
-            if settings.ctc_weight and best.runners_up:
+            if best.runners_up:
                 best = rescore(best, log_probs, self.aligner, settings.ctc_weight)
             return Reply(normalize(best.text, self.language), best.hit_bound, log_probs.numpy())
 
@@ -202,10 +201,6 @@ class Recognizer:
         if not 1 <= beam <= MAX_BEAM:
             raise PhonoprimeError(f"the beam is {beam}. Give a number from 1 to {MAX_BEAM}.")
         return self.description.decoding.model_copy(update={"beam": beam})
-
-
-def _weight_count(module: nn.Module) -> int:
-    return sum(weight.numel() for weight in module.parameters())
 
 
 def load(model: str | os.PathLike[str], device: str = "auto") -> Recognizer:

@@ -1,6 +1,5 @@
 """Which frames of a recording hold speech."""
 
-import os
 from functools import cache
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 import torch
 
 from phonoprime.corpora.audio import SAMPLE_RATE
+from phonoprime.extras import import_without_telemetry
 
 FRAME = 512  # samples; the detector's own
 FRAME_SECONDS = FRAME / SAMPLE_RATE
@@ -41,9 +41,7 @@ def rises_and_falls(samples: np.ndarray) -> bool:
 
 @cache
 def _detector() -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     threads = torch.get_num_threads()
-    from silero_vad import load_silero_vad
-
+    silero = import_without_telemetry("silero_vad")
     torch.set_num_threads(threads)  # importing it sets one thread for the whole process
-    return load_silero_vad(sequence=True)
+    return silero.load_silero_vad(sequence=True)

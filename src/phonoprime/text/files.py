@@ -21,6 +21,11 @@ GZIP_FLOOR_BYTES = 8 * 2**20
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
 
+def bare_suffix(path: Path) -> str:
+    """The lower-case suffix, looking through `.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 def read_lines(path: Path, encoding: str = "utf-8-sig") -> Iterator[tuple[int, str]]:
     """Yield each line's number, from 1, and its text without the ending. Unpacks `.gz` files."""
     try:

@@ -10,12 +10,12 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from phonoprime.corpora.utterance import Utterance
-from phonoprime.models import ranks
 from phonoprime.models.batching import map_in_batches
 from phonoprime.models.hardware import autocast, device_of
 from phonoprime.models.noise import DELETED, Noise, Posteriors
 from phonoprime.models.speech_model import SpeechLlm
 from phonoprime.text.g2p import phoneme_parts
+from phonoprime.training import ranks
 from phonoprime.training.speech_tasks import Speech
 
 RIVALS = 32

@@ -14,8 +14,8 @@ from torch import Tensor
 from torch.distributed import checkpoint as dcp
 
 from phonoprime.errors import PhonoprimeError
-from phonoprime.models import ranks
 from phonoprime.storage import read_json, write_json
+from phonoprime.training import ranks
 from phonoprime.training.task import DevScore
 
 FOLDER, STATE_FILE = "checkpoints", "state.json"

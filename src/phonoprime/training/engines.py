@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from phonoprime.config.schema import ComputeSettings
-from phonoprime.models import ranks
 from phonoprime.models.hardware import device_of, memory_bytes
 from phonoprime.models.weights import trainable_tensors
+from phonoprime.training import ranks
 from phonoprime.training.memory import state_bytes, transformer_layers
 
 Result = TypeVar("Result")

@@ -10,8 +10,8 @@ import torch
 
 from phonoprime.config.schema import ComputeSettings, StageSettings
 from phonoprime.errors import PhonoprimeError
-from phonoprime.models import ranks
 from phonoprime.progress import note, progress
+from phonoprime.training import ranks
 from phonoprime.training.checkpoints import Checkpoints
 from phonoprime.training.engines import choose_engine, whole
 from phonoprime.training.memory import recompute_activations

@@ -8,7 +8,7 @@ from typing import IO, Any
 
 from torch.utils.tensorboard import SummaryWriter
 
-from phonoprime.models import ranks
+from phonoprime.training import ranks
 
 METRICS_FILE = "metrics.jsonl"
 

@@ -12,11 +12,11 @@ from torch import Tensor
 from torch.nn.utils import parametrize
 
 from phonoprime.errors import PhonoprimeError, RestartNeededError
-from phonoprime.models import ranks
 from phonoprime.models.batching import is_out_of_memory, like_length_groups
 from phonoprime.models.hardware import autocast, device_of
 from phonoprime.progress import note
 from phonoprime.storage import read_json, write_json
+from phonoprime.training import ranks
 from phonoprime.training.checkpoints import FOLDER as CHECKPOINTS
 from phonoprime.training.engines import Engine
 from phonoprime.training.memory import positions_that_fit

@@ -9,11 +9,11 @@ import numpy as np
 from torch import Tensor, nn
 
 from phonoprime.config.schema import DecodingSettings
-from phonoprime.models import ranks
 from phonoprime.models.batching import map_in_batches
 from phonoprime.scoring import error_rate
 from phonoprime.text.languages import Language
 from phonoprime.text.normalize import normalize
+from phonoprime.training import ranks
 from phonoprime.training.memory import position_bytes
 
 # Fixed, so that changing how a finished model decodes retrains nothing.

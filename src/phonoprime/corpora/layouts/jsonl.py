@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from phonoprime.corpora import lhotse
-from phonoprime.corpora.files import AudioFinder, bare_suffix
+from phonoprime.corpora.files import AudioFinder
 from phonoprime.corpora.records import from_record, match_fields
 from phonoprime.corpora.utterance import Entry, Problem
 from phonoprime.errors import PhonoprimeError
-from phonoprime.text.files import read_lines
+from phonoprime.text.files import bare_suffix, read_lines
 
 NAME = "JSONL manifest"
 SUFFIXES = (".jsonl", ".json", ".ndjson", ".manifest")

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from phonoprime.corpora.files import AudioFinder, bare_suffix
+from phonoprime.corpora.files import AudioFinder
 from phonoprime.corpora.tables import has_header, read_table
 from phonoprime.corpora.utterance import Entry
+from phonoprime.text.files import bare_suffix
 
 NAME = "table"
 SUFFIXES = (".csv", ".tsv", ".xlsx")

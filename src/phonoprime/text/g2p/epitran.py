@@ -5,7 +5,8 @@ import unicodedata
 
 import langcodes
 
-from phonoprime.text.g2p.tool import Reading, Tool, foreign_characters, import_extra, unsupported
+from phonoprime.extras import import_extra
+from phonoprime.text.g2p.tool import Reading, Tool, foreign_characters, unsupported
 from phonoprime.text.languages import Language
 
 # Listed here so that `auto` knows them even when the extra is missing.

@@ -7,12 +7,12 @@ import threading
 
 import regex
 
+from phonoprime.extras import import_extra
 from phonoprime.text.g2p.tool import (
     MAX_WORD_CHARACTERS,
     Reading,
     Tool,
     foreign_characters,
-    import_extra,
     unsupported,
 )
 from phonoprime.text.languages import Language, get_language

@@ -1,14 +1,14 @@
 """Japanese through pyopenjtalk-plus, in the notation of `kana_to_phonemes`."""
 
 import io
-import os
 import threading
 from contextlib import redirect_stdout
 from functools import cache
 from itertools import accumulate, pairwise
 from types import ModuleType
 
-from phonoprime.text.g2p.tool import Reading, Tool, foreign_characters, import_extra, unsupported
+from phonoprime.extras import import_extra
+from phonoprime.text.g2p.tool import Reading, Tool, foreign_characters, unsupported
 from phonoprime.text.kana import kana_to_phonemes
 from phonoprime.text.languages import Language, get_language
 
@@ -61,6 +61,5 @@ def _analyse(text: str) -> list[tuple[str, str]]:
 
 @cache
 def _pyopenjtalk() -> ModuleType:
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     with redirect_stdout(io.StringIO()):  # it prints advice on import
         return import_extra("pyopenjtalk", "japanese")

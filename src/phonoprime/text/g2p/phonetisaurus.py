@@ -11,9 +11,10 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from phonoprime.errors import PhonoprimeError
+from phonoprime.extras import import_extra
 from phonoprime.progress import note
 from phonoprime.text.files import read_lines
-from phonoprime.text.g2p.tool import MAX_WORD_CHARACTERS, Reading, Tool, import_extra
+from phonoprime.text.g2p.tool import MAX_WORD_CHARACTERS, Reading, Tool
 from phonoprime.text.languages import Language
 
 NGRAM_ORDER = 8

@@ -1,6 +1,5 @@
 """Toned pinyin, one phoneme a syllable: zhong1, lv4, and le5 for the neutral tone."""
 
-import os
 import re
 import sys
 from collections.abc import Sequence
@@ -9,7 +8,8 @@ from pathlib import Path
 from zipfile import BadZipFile
 
 from phonoprime.errors import PhonoprimeError
-from phonoprime.text.g2p.tool import Reading, Tool, import_extra, join_readings, unsupported
+from phonoprime.extras import import_extra
+from phonoprime.text.g2p.tool import Reading, Tool, join_readings, unsupported
 from phonoprime.text.languages import Language
 
 _SYLLABLE = re.compile(r"([a-z]+)([1-5])")
@@ -57,7 +57,6 @@ class G2pW(Mandarin):
 
     def __init__(self, language: Language) -> None:
         super().__init__(language)
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         converter = import_extra("g2pw", "g2pw").G2PWConverter
         folder = Path.home() / ".cache" / "phonoprime" / "G2PWModel"
         folder.parent.mkdir(parents=True, exist_ok=True)

@@ -1,10 +1,8 @@
 """What every G2P tool provides."""
 
-import importlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
-from types import ModuleType
 from typing import Any
 
 import regex
@@ -70,16 +68,6 @@ def foreign_characters(language: Language, also: Iterable[str] = ()) -> regex.Pa
     scripts = [*_UNICODE_SCRIPTS.get(language.script, [language.script]), *also, "Zinh"]
     own = "".join(rf"\p{{scx={script}}}" for script in scripts)
     return regex.compile(rf"([^[[\p{{L}}\p{{M}}〇]&&[{own}]]'ʼʻ·\u200c\u200d]+)", regex.V1)
-
-
-def import_extra(module: str, extra: str) -> ModuleType:
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        raise PhonoprimeError(
-            f"this language's G2P tool needs the {extra} extra ({error}). "
-            f'In the phonoprime checkout, run: pip install ".[{extra}]"'
-        ) from None
 
 
 def unsupported(tool: str, language: Language) -> PhonoprimeError:

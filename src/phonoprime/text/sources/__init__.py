@@ -7,7 +7,7 @@ from pathlib import Path
 
 from phonoprime.errors import PhonoprimeError
 from phonoprime.progress import note
-from phonoprime.text.files import read_lines
+from phonoprime.text.files import bare_suffix, read_lines
 from phonoprime.text.languages import Language
 from phonoprime.text.sources.bccwj import is_bccwj, read_bccwj
 from phonoprime.text.sources.makhzan import read_makhzan
@@ -44,7 +44,7 @@ def _read_all(paths: Sequence[Path], language: Language) -> Iterator[Sentence]:
 
 
 def _read_file(path: Path, language: Language) -> Iterator[Sentence]:
-    suffix = _suffix(path)
+    suffix = bare_suffix(path)
     if suffix in _NOT_PLAIN:
         raise _not_plain(path)
     rest = dropwhile(lambda line: not line[1].strip(), read_lines(path))
@@ -66,7 +66,7 @@ def _text_files(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(filter(_is_content, folders))
         for path in (Path(parent, name) for name in sorted(filter(_is_content, names))):
-            if _suffix(path) in _SUFFIXES_IN_FOLDERS:
+            if bare_suffix(path) in _SUFFIXES_IN_FOLDERS:
                 found += 1
                 yield path
             else:
@@ -80,10 +80,6 @@ def _text_files(folder: Path) -> Iterator[Path]:
 def _is_content(name: str) -> bool:
     stem = name.split(".")[0].lower()  # empty for a hidden file
     return stem not in ("", "__macosx", *_ABOUT_THE_CORPUS)
-
-
-def _suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def _not_plain(path: Path) -> PhonoprimeError:
