@@ -28,6 +28,7 @@ BENCHMARKS = COMPARISONS | {
     "long-accuracy": "long_audio:accuracy",
     "long-memory": "long_audio:memory",
     "serving": "serving:serving",
+    "whisper-small": "whisper_small:accuracy",
     "new-words": "new_words:new_words",
 }
 
@@ -38,7 +39,9 @@ def main() -> None:
         "names", nargs="*", help=f"{', '.join(BENCHMARKS)}; by default the first six"
     )
     data = os.environ.get("PHONOPRIME_TEST_DATA", ROOT.parent / "shared" / "data")
-    about_data = "a folder of two Common Voice corpora, english and mandarin, each with a text.txt"
+    about_data = (
+        "a folder of Common Voice corpora with a text.txt each: english, mandarin, japanese"
+    )
     parser.add_argument("--data", type=Path, default=data, help=about_data)
     parser.add_argument("--model", type=Path, default="runs/mandarin/model", help="a trained model")
     arguments = parser.parse_args()

@@ -6,15 +6,14 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-import torch
 
 import phonoprime
 from benchmarks.inputs import Inputs, Result
-from benchmarks.speed.contest import DEVICE, Turn, contest, fastest
+from benchmarks.speed.contest import Turn, contest, fastest
+from benchmarks.whisper_small import Whisper, convert
 from phonoprime.corpora.audio import load_utterance
 from phonoprime.corpora.utterance import Utterance
 from phonoprime.models.hardware import keep_freed_pages
-from phonoprime.models.hub import find_pretrained
 from phonoprime.preparation import read_split
 from phonoprime.scoring import error_rate
 from phonoprime.text.languages import get_language
@@ -22,7 +21,6 @@ from phonoprime.text.normalize import normalize
 
 CLIPS, TRIAL_CLIPS, RATE = 16, 4, 16_000
 MANDARIN = get_language("zh")
-OPTIONS = {"language": "zh", "beam_size": 3, "temperature": 0, "without_timestamps": True}
 
 
 def _scored(clips: list[Utterance], texts: list[str]) -> Result:
@@ -38,45 +36,34 @@ def ours(model: str, clips: list[Utterance]) -> Turn:
 
 
 def faster_whisper(folder: Path, clips: list[Utterance]) -> Turn:
-    from faster_whisper import BatchedInferencePipeline, WhisperModel
-    from opencc import OpenCC
+    from faster_whisper import BatchedInferencePipeline
 
-    threads, simplify = torch.get_num_threads(), OpenCC("t2s").convert
-    model = WhisperModel(str(folder), DEVICE.type, compute_type="int8", cpu_threads=threads)
+    whisper = Whisper(folder, "zh")
 
     def one_at_a_time(chosen: list[Utterance]) -> list[str]:
-        results = (model.transcribe(load_utterance(clip), **OPTIONS)[0] for clip in chosen)
-        return ["".join(segment.text for segment in segments) for segments in results]
+        return list(map(whisper.hear, chosen))
 
     def batched(chosen: list[Utterance]) -> list[str]:
         audio = list(map(load_utterance, chosen))
         edges = np.cumsum([0, *map(len, audio)]) / RATE
         spans = [{"start": start, "end": end} for start, end in pairwise(edges)]
-        pipeline = BatchedInferencePipeline(model)
-        segments, _ = pipeline.transcribe(np.concatenate(audio), clip_timestamps=spans, **OPTIONS)
+        pipeline = BatchedInferencePipeline(whisper.model)
+        segments, _ = pipeline.transcribe(
+            np.concatenate(audio), clip_timestamps=spans, **whisper.options
+        )
         texts = [""] * len(chosen)
         for segment in segments:
             texts[np.searchsorted(edges, segment.start + 0.05) - 1] += segment.text
-        return texts
+        return list(map(whisper.respell, texts))
 
     one_at_a_time(clips[:1])
     modes = {mode.__name__: mode for mode in (one_at_a_time, batched)}
     best = fastest({name: partial(mode, clips[:TRIAL_CLIPS]) for name, mode in modes.items()})
-    return lambda: _scored(clips, list(map(simplify, modes[best](clips)))) | {"mode": best}
-
-
-def _converted(folder: Path) -> Path:
-    from ctranslate2.converters import TransformersConverter
-
-    source = str(find_pretrained("openai/whisper-small").folder)
-    TransformersConverter(source, copy_files=["tokenizer.json"]).convert(
-        folder, quantization="int8"
-    )
-    return folder
+    return lambda: _scored(clips, modes[best](clips)) | {"mode": best}
 
 
 def files_to_text(inputs: Inputs) -> Iterator[Result]:
     clips = read_split(inputs.corpus("mandarin"), "test", MANDARIN)[:CLIPS]
-    whisper = partial(faster_whisper, _converted(inputs.scratch / "whisper"), clips)
+    whisper = partial(faster_whisper, convert(inputs.scratch / "whisper"), clips)
     seconds = sum(clip.seconds for clip in clips)
     yield contest(partial(ours, inputs.model, clips), whisper, seconds, "audio seconds a second")

@@ -38,6 +38,28 @@ def test_given_splits_are_kept(tmp_path):
     assert (found.train[0].text, found.train[0].seconds) == ("the cat sings at home", 2.0)
 
 
+@pytest.mark.parametrize(
+    ("written", "spoken"),
+    [
+        ("[laughs] she left ((door slams)) <unk>", "she left"),
+        ("she (Inaudible) left xxx {background noise} ???", "she left"),
+        ("she [left early] (musician), bowl XXX", "she left early musician bowl xxx"),
+    ],
+)
+def test_transcribers_marks_are_not_speech(tmp_path, written, spoken):
+    add_row(write_common_voice(tmp_path), "a.wav", written)
+    assert prepare(data(tmp_path)).train[-1].text == spoken
+
+
+def test_entries_that_only_mark_a_noise_never_stop_training(tmp_path):
+    write_common_voice(tmp_path)
+    for number, mark in enumerate(["***", "[coughing]", "xxx", "((phone rings))"]):
+        add_row(tmp_path, f"{number}.wav", mark)
+    found = prepare(data(tmp_path))
+    assert len(found.train) == 8
+    assert [problem.kind for problem in found.problems] == ["no speech"] * 4
+
+
 def test_digests_follow_content_and_the_cache_notices_changes(tmp_path):
     def digests(corpus):
         return [u.audio_digest for u in prepare(data(corpus), cache=tmp_path / "cache").train]

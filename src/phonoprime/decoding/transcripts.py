@@ -1,5 +1,6 @@
 """From a batch of sources or of heard clips to text."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -12,8 +13,9 @@ from phonoprime.models.ngrams import Ngrams
 from phonoprime.models.speech_model import CtcModel, SpeechLlm
 from phonoprime.models.vocabulary import Output
 
-# About what the n-grams charge for a token. Handing it back keeps them from favouring short texts.
-TOKEN_REFUND = 4.0
+# The n-grams charge a token about this share of what a blind guess costs. Handing it back keeps
+# them from favouring short texts.
+REFUNDED_SHARE = 0.45
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,8 @@ class Decoded:
 
 
 def _advisor(ngrams: Ngrams, weight: float) -> Advisor:
-    return lambda histories, tokens: weight * (ngrams.log_probs(histories, tokens) + TOKEN_REFUND)
+    refund = REFUNDED_SHARE * math.log(ngrams.vocabulary.text_size)
+    return lambda histories, tokens: weight * (ngrams.log_probs(histories, tokens) + refund)
 
 
 def decode_sources(

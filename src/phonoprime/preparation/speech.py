@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from phonoprime.corpora.marks import without_marks
 from phonoprime.corpora.reading import read_corpus
 from phonoprime.corpora.utterance import Entry, Problem, Utterance
 from phonoprime.preparation.splits import Splits, carve
@@ -50,7 +51,7 @@ def read_speech(path: Path, language: Language, tier: str | None) -> Speech:
     splits: Splits = {}
     for utterance in sift(_normalised(corpus.utterances, language), problems):
         splits.setdefault(utterance.split, []).append(utterance)
-    written = {utterance.id: utterance.text for utterance in corpus.utterances}
+    written = {utterance.id: without_marks(utterance.text) for utterance in corpus.utterances}
     return Speech(path, corpus.layout, splits, written, problems)
 
 
@@ -103,7 +104,9 @@ def _normalised(utterances: Iterable[Utterance], language: Language) -> Iterator
                 f"the transcript is over the limit of {MAX_TRANSCRIPT_CHARACTERS:,} characters"
             )
             yield Problem("transcript too long", origin, message, dropped=True)
-        elif text := normalize(utterance.text, language):
+        elif text := normalize(spoken := without_marks(utterance.text), language):
             yield replace(utterance, text=text)
+        elif spoken != utterance.text:
+            yield Problem("no speech", origin, "it only marks a noise or unclear speech; not used")
         else:
             yield Problem("empty transcript", origin, "the transcript has no words", dropped=True)

@@ -41,6 +41,7 @@ class Summary:
         if text.read:
             yield f"Text: {self.sentences:,} sentences kept, of {text.read:,} read"
             yield f"  {text.held_out:,} removed as dev or test text; {text.duplicates:,} repeats"
+        if text.cut or text.lost:
             yield (
                 f"  {text.cut + text.lost:,} unreadable or overlong: {text.cut:,} gave "
                 f"{text.clauses:,} clauses, {text.lost:,} gave nothing"

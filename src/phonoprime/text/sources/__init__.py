@@ -74,7 +74,10 @@ def _text_files(folder: Path) -> Iterator[Path]:
     if not found:
         raise PhonoprimeError(f"{folder} holds no .txt, .xml or .gz file. Give a folder of text.")
     if others:
-        note(f"{folder}: passed over {len(others):,} files that are not text, such as {others[0]}")
+        note(
+            f"{folder}: passed over {len(others):,} file(s), such as {others[0]}. "
+            "To use one, save it as plain text (.txt)."
+        )
 
 
 def _is_content(name: str) -> bool:
