@@ -77,7 +77,7 @@ class Survey:
             )
 
     def _estimate_line(self) -> str:
-        minutes, disk = max(self.estimate.minutes, 1), max(self.estimate.disk_gigabytes, 0.1)
+        minutes, disk = self.estimate.minutes, max(self.estimate.disk_gigabytes, 0.1)
         return (
             f"Training with the cpu preset on two cores needs about {minutes:,.0f} min, "
             f"{self.estimate.memory_gigabytes:.0f} GB of memory and {disk:.1f} GB of disk."
@@ -93,7 +93,7 @@ def survey(data: DataSettings) -> Survey:
         g2p = load_g2p(prepared.language, data.g2p, data.lexicon)
         homophones = measure_homophony(texts, prepared.language, g2p)
     text_phonemes = sum(phonemes.count(" ") + 1 for _, phonemes in prepared.sentences)
-    cost = estimate(SplitSize.of(prepared.train).hours, text_phonemes)
+    cost = estimate(SplitSize.of(prepared.train).hours, len(prepared.sentences), text_phonemes)
     return Survey(prepared, SplitSize.of(utterances), _histogram(utterances), homophones, cost)
 
 
