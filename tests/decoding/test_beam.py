@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from phonoprime.decoding.beam import beam_search
+from phonoprime.decoding.beam import beam_search, by_total
 from phonoprime.decoding.stepper import Stepper
 from phonoprime.decoding.transcripts import decode_heard
 from phonoprime.models.hardware import device_of
@@ -73,6 +73,23 @@ def test_each_prompt_stops_at_its_own_bound(llm):
     prompts, vectors = random_prompts(llm, [4, 4, 4])
     found = best_tokens(Stepper(llm, prompts, vectors), [1, 7, 3], end=-1, width=3)
     assert list(map(len, found)) == [1, 7, 3]
+
+
+@torch.no_grad()
+def test_ranking_by_the_total_is_generate_without_a_length_penalty(llm):
+    prompts, vectors = random_prompts(llm, [9])
+    [unending] = best_tokens(Stepper(llm, prompts, vectors), [BOUND], end=-1, width=3)
+    end = unending[2]  # so that some hypotheses finish early
+    [found] = best_tokens(Stepper(llm, prompts, vectors), [BOUND], end, 3, ranking=by_total)
+    expected = llm.network.generate(
+        inputs_embeds=llm.embed(llm.pad(prompts), vectors),
+        num_beams=3,
+        length_penalty=0,
+        max_new_tokens=BOUND,
+        eos_token_id=end,
+        pad_token_id=end,
+    )
+    assert len(found) < BOUND and list(found) == expected[0].tolist()
 
 
 @torch.no_grad()

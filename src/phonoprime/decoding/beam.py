@@ -1,4 +1,4 @@
-"""Batched beam search, with the ranking and stopping rules of transformers' `generate`."""
+"""Batched beam search. By default it ranks and stops as transformers' `generate` does."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -20,16 +20,23 @@ class Hypothesis:
     log_prob: float
     row: int  # in the stepper, of the hypothesis that this one continues
 
-    @property
-    def score(self) -> float:
-        return self.log_prob / len(self.tokens)
+
+Ranking = Callable[[Hypothesis], float]
+
+
+def by_mean(hypothesis: Hypothesis) -> float:
+    return hypothesis.log_prob / len(hypothesis.tokens)
+
+
+def by_total(hypothesis: Hypothesis) -> float:
+    return hypothesis.log_prob
 
 
 class Beam:
     """The search for one prompt."""
 
-    def __init__(self, width: int, bound: int, end: int) -> None:
-        self.width, self.bound, self.end = width, bound, end
+    def __init__(self, width: int, bound: int, end: int, ranking: Ranking) -> None:
+        self.width, self.bound, self.end, self.score = width, bound, end, ranking
         self.running = [Hypothesis((), 0.0, 0)]
         self.finished: list[Hypothesis] = []
 
@@ -48,13 +55,13 @@ class Beam:
                 self.running.append(hypothesis)
             elif rank < self.width:
                 self.finished.append(hypothesis)
-        self.finished = sorted(self.finished, key=lambda done: -done.score)[: self.width]
+        self.finished = sorted(self.finished, key=self.score, reverse=True)[: self.width]
         self.running = self.running[: self.width] if self._can_improve() else []
 
     def _can_improve(self) -> bool:
         if len(self.finished) < self.width:
             return True
-        return bool(self.running) and self.running[0].score > self.finished[-1].score
+        return bool(self.running) and self.score(self.running[0]) > self.score(self.finished[-1])
 
 
 def beam_search(
@@ -64,9 +71,10 @@ def beam_search(
     width: int,
     no_repeat_ngram: int = 0,
     advisor: Advisor | None = None,
+    ranking: Ranking = by_mean,
 ) -> list[list[Hypothesis]]:
     """Each prompt's hypotheses, best first. They close with `end`, or ran into their bound."""
-    beams = [Beam(width, bound, end) for bound in bounds]
+    beams = [Beam(width, bound, end, ranking) for bound in bounds]
     running = [hypothesis for beam in beams for hypothesis in beam.running]
     while running:
         log_probs = stepper.log_probs

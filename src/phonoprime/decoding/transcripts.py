@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from phonoprime.config.schema import DecodingSettings
-from phonoprime.decoding.beam import Advisor, Hypothesis, beam_search
+from phonoprime.decoding.beam import Advisor, Hypothesis, beam_search, by_mean, by_total
 from phonoprime.decoding.stepper import Stepper
 from phonoprime.models.connectors import Heard
 from phonoprime.models.llm import LanguageModel, Sources
@@ -42,8 +42,11 @@ def decode_sources(
     vocabulary = llm.vocabulary
     advisor = _advisor(ngrams, settings.ngram_weight) if ngrams else None
     stepper = Stepper(llm, llm.prompts(sources, [output] * len(bounds)), sources.vectors)
+    # The mean favours a loop, whose tokens cost nothing unless n-grams charge for them. The total
+    # favours a short text, which only the CTC head can turn down.
+    ranking = by_total if settings.ctc_weight and not advisor else by_mean
     found = beam_search(
-        stepper, bounds, vocabulary.end, settings.beam, settings.no_repeat_ngram, advisor
+        stepper, bounds, vocabulary.end, settings.beam, settings.no_repeat_ngram, advisor, ranking
     )
 
     def read(hypothesis: Hypothesis) -> Decoded:
