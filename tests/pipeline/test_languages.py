@@ -84,7 +84,9 @@ def test_each_recipe_runs_from_its_corpora_to_a_scored_model(tmp_path, write, me
 def test_a_language_with_no_g2p_trains_from_its_letters_and_says_so(tmp_path):
     flags = ["--speech", layouts.write_common_voice(tmp_path / "corpus"), "--language", "qaa"]
     outcome = phonoprime_command("train", *flags, "--preset", "tiny", "--out", tmp_path / "run")
-    assert outcome.status == 0 and "its own letters" in outcome.err
+    assert outcome.status == 0 and outcome.err.count("its own letters") == 1
+    later = phonoprime_command("transcribe", tmp_path / "run", next(tmp_path.rglob("*.wav")))
+    assert later.status == 0 and "its own letters" not in later.err
 
 
 @needs_real_data

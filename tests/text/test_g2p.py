@@ -6,6 +6,7 @@ from itertools import product
 import pytest
 import regex
 import typer
+from commands import phonoprime_command
 from typer.testing import CliRunner
 
 from phonoprime.cli.g2p import g2p
@@ -85,9 +86,9 @@ def test_japanese():
     assert "".join(surface for surface, _ in japanese_words("雨です" * 2000)) == "雨です" * 2000
 
 
-def test_a_language_without_a_tool_uses_its_letters_and_says_so(capsys):
+def test_a_language_without_a_tool_uses_its_letters_and_says_so():
     assert read("qaa", "Ŋa'a 7 bé") == Reading("ŋ a ' a | b é", "7")
-    assert "own letters" in capsys.readouterr().err
+    assert "own letters" in phonoprime_command("g2p", "--language=qaa", stdin=b"na").err
 
 
 @pytest.mark.parametrize(

@@ -27,12 +27,13 @@ def g2p(
     """Print one line of phonemes for each line of text."""
     from phonoprime.progress import note
     from phonoprime.text.files import decode_lines, read_lines
-    from phonoprime.text.g2p import load_g2p
+    from phonoprime.text.g2p import load_g2p, note_fallback
     from phonoprime.text.languages import get_language
     from phonoprime.text.normalize import normalize
 
     spoken = get_language(language)
     converter = load_g2p(spoken, tool, lexicon)
+    note_fallback(converter, spoken, tool)
     if file is None or str(file) == "-":
         name, lines = "<stdin>", decode_lines(sys.stdin.buffer, "<stdin>")
     else:

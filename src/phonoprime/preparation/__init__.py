@@ -16,7 +16,7 @@ from phonoprime.preparation.speech import sift
 from phonoprime.preparation.splits import Splits, take_hours
 from phonoprime.preparation.summary import SplitSize, Summary, describe_problems
 from phonoprime.progress import note
-from phonoprime.text.g2p import G2P, load_g2p
+from phonoprime.text.g2p import G2P, load_g2p, note_fallback
 from phonoprime.text.languages import Language, get_language
 from phonoprime.text.sources import read_sentences
 
@@ -60,6 +60,7 @@ def examine(data: DataSettings, seed: int = 0, cache: Path | None = None) -> Pre
     """Like `prepare`, but silent, and faulty data gives a `refusal` in place of an error."""
     language = get_language(data.language)
     g2p = load_g2p(language, data.g2p, data.lexicon)
+    note_fallback(g2p, language, data.g2p)
     for path in data.text:
         if not path.exists():
             raise PhonoprimeError(f"the text {path} does not exist. Check the path.")

@@ -16,7 +16,15 @@ from phonoprime.text.g2p.pinyin import G2pM, G2pW, Pinyin, phoneme_parts
 from phonoprime.text.g2p.tool import WORD_BOUNDARY, Reading, Tool
 from phonoprime.text.languages import Language
 
-__all__ = ["G2P", "TOOL_NAMES", "WORD_BOUNDARY", "Reading", "load_g2p", "phoneme_parts"]
+__all__ = [
+    "G2P",
+    "TOOL_NAMES",
+    "WORD_BOUNDARY",
+    "Reading",
+    "load_g2p",
+    "note_fallback",
+    "phoneme_parts",
+]
 
 _TOOLS: dict[str, Callable[[Language], Tool]] = {
     "pinyin": Pinyin,
@@ -57,14 +65,20 @@ def load_g2p(language: Language, tool: str = "auto", lexicon: Path | None = None
     )
 
 
-def _load_alone(language: Language, name: str) -> G2P:
-    if name in ("lexicon", "phonetisaurus"):
-        raise PhonoprimeError(f"the G2P tool {name} needs a file to work from. Give --lexicon.")
-    if name == "auto" and (name := _default_tool(language) or "letters") == "letters":
+def note_fallback(g2p: G2P, language: Language, tool: str) -> None:
+    """For where the user can still choose: a trained model's tool is settled."""
+    if g2p.name == "letters" and tool.lower() == "auto":
         note(
             f"No G2P tool knows {language.name}, so its own letters serve as phonemes. "
             "For true phonemes, give a letter table or a lexicon with --lexicon."
         )
+
+
+def _load_alone(language: Language, name: str) -> G2P:
+    if name in ("lexicon", "phonetisaurus"):
+        raise PhonoprimeError(f"the G2P tool {name} needs a file to work from. Give --lexicon.")
+    if name == "auto":
+        name = _default_tool(language) or "letters"
     return G2P(name, _TOOLS[name](language))
 
 
