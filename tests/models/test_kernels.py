@@ -3,6 +3,7 @@
 import copy
 import random
 
+import numpy as np
 import pytest
 import tiny
 import torch
@@ -15,6 +16,7 @@ from phonoprime.models import kernels, packing
 from phonoprime.models.encoders.backbone import run_layers
 from phonoprime.models.llm import LanguageModel
 from phonoprime.models.loss import summed_cross_entropy
+from phonoprime.pipeline.systems import SYSTEMS
 
 
 @pytest.mark.parametrize("share", [0.05, 0.1, 0.5])
@@ -65,6 +67,28 @@ def test_a_sped_up_llm_has_the_plain_ones_logits_and_gradient():
         return logits, *torch.autograd.grad(logits.square().mean(), list(network.parameters()))
 
     torch.testing.assert_close(run(fast), run(plain), atol=1e-5, rtol=1e-4)
+
+
+@pytest.mark.parametrize("system", ["pf+joint", "bridge"])
+def test_padding_to_few_shapes_keeps_the_loss_and_gradient(paired, monkeypatch, system):
+    with paired.having({"compute.device": "cpu"}).stages() as stages:
+        task = stages.task(SYSTEMS[system].stages[0])
+    task.model.train()
+    task.model.encoder.backbone.eval()  # its dropout draws for the padding too
+    examples = task.examples([0, 1, 2], np.random.default_rng(0))
+    weights = [weight for weight in task.model.parameters() if weight.requires_grad]
+
+    def run():
+        torch.manual_seed(0)
+        loss = task.loss(examples)
+        frames = task.model.encoder([example.features for example in examples]).values.shape[1]
+        return frames, loss, torch.autograd.grad(loss, weights, materialize_grads=True)
+
+    padded = run()
+    monkeypatch.setattr(kernels, "NARROW_WIDTH", 0)
+    plain = run()
+    assert padded[0] > plain[0]
+    torch.testing.assert_close(padded[1:], plain[1:], atol=1e-3, rtol=1e-3)
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])

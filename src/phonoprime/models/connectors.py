@@ -64,7 +64,7 @@ class Projector(nn.Module):
 
     def forward(self, heard: Heard, llm: LanguageModel) -> Sources:
         stacked = heard.states.stacked(PROJECTOR_STACK)
-        return Sources.of_vectors(self.mlp(stacked.values[stacked.valid()]), stacked.lengths)
+        return Sources.of_vectors(self.mlp(stacked.values)[stacked.valid()], stacked.lengths)
 
 
 class Cascade(nn.Module):

@@ -6,7 +6,11 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 from torch.nn import functional as F
-from torch.nn.utils.rnn import pad_sequence
+
+
+def pad_to_multiple(values: Tensor, axis: int, multiple: int) -> Tensor:
+    missing = -values.shape[axis] % multiple
+    return F.pad(values, [0, 0] * (values.ndim - axis - 1) + [0, missing]) if missing else values
 
 
 @dataclass(frozen=True)
@@ -15,8 +19,13 @@ class Frames:
     lengths: list[int]
 
     @classmethod
-    def pad(cls, rows: Sequence[Tensor]) -> "Frames":
-        return cls(pad_sequence(list(rows), batch_first=True), [len(row) for row in rows])
+    def pad(cls, rows: Sequence[Tensor], multiple: int = 1) -> "Frames":
+        lengths = [len(row) for row in rows]
+        frames = -(-max(lengths) // multiple) * multiple
+        values = rows[0].new_zeros(len(rows), frames, rows[0].shape[1])
+        for padded, row in zip(values, rows, strict=True):
+            padded[: len(row)] = row
+        return cls(values, lengths)
 
     def valid(self) -> Tensor:
         """Which frames are real: batch, frames."""
@@ -24,14 +33,14 @@ class Frames:
         return positions < torch.tensor(self.lengths, device=self.values.device)[:, None]
 
     def zero_padded(self) -> Tensor:
-        return self.values.masked_fill(~self.valid()[..., None], 0)
+        return torch.where(self.valid()[..., None], self.values, 0)
 
     def rows(self) -> list[Tensor]:
         return [row[:n] for row, n in zip(self.values.unbind(), self.lengths, strict=True)]
 
     def stacked(self, count: int) -> "Frames":
         """Join each `count` frames into one. Zeros fill the last, so that no speech is cut off."""
-        batch, frames, width = self.values.shape
-        values = F.pad(self.zero_padded(), (0, 0, 0, -frames % count))
+        batch, _, width = self.values.shape
+        values = pad_to_multiple(self.zero_padded(), 1, count)
         lengths = [-(-length // count) for length in self.lengths]
         return Frames(values.reshape(batch, -1, width * count), lengths)

@@ -12,8 +12,11 @@ from transformers.integrations.sdpa_attention import repeat_kv, sdpa_attention_f
 from transformers.masking_utils import sdpa_mask
 from transformers.utils import import_utils
 
+from phonoprime.models.hardware import device_of
+
 ATTENTION = "phonoprime"
 DROPOUT_LEVELS = 2**16
+NARROW_WIDTH = 384
 
 
 def dropout(values: Tensor, share: float) -> Tensor:
@@ -80,6 +83,11 @@ def speed_up_encoder(network: Any) -> None:
             layer.forward = partial(_dropout_forward, layer)  # type: ignore[method-assign]
         elif isinstance(layer, nn.Conv1d) and layer.groups > 1:
             layer.forward = partial(_channels_last_forward, layer)  # type: ignore[method-assign]
+
+
+def wants_few_shapes(network: nn.Module, width: int) -> bool:
+    """A CPU compiles kernels for each new shape, which costs a narrow network more than padding."""
+    return network.training and width <= NARROW_WIDTH and device_of(network).type == "cpu"
 
 
 def gpu_kernels(llm_config: Any | None) -> str:

@@ -11,14 +11,16 @@ from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 
 from phonoprime.config.schema import LlmSettings
+from phonoprime.models.frames import pad_to_multiple
 from phonoprime.models.hardware import device_of
 from phonoprime.models.hub import Pretrained
-from phonoprime.models.kernels import speed_up_llm
+from phonoprime.models.kernels import speed_up_llm, wants_few_shapes
 from phonoprime.models.loss import summed_cross_entropy
 from phonoprime.models.tokenization import own_token_spellings, pretrained_tokenizer
 from phonoprime.models.vocabulary import VECTOR, Output, Vocabulary
 
 HEAD_WIDTH = 32
+TOKEN_MULTIPLE, ROW_MULTIPLE = 4, 16
 
 
 @dataclass(frozen=True)
@@ -75,10 +77,17 @@ class LanguageModel(nn.Module):
         return summed_cross_entropy(logits, labels.to(logits.device))
 
     def _logits_at(self, positions: Tensor, embeddings: Tensor) -> Tensor:
+        places = positions.nonzero(as_tuple=True)
+        count = len(places[0])
+        if wants_few_shapes(self, self.width):
+            places = tuple(pad_to_multiple(axis, 0, ROW_MULTIPLE) for axis in places)
+            embeddings = pad_to_multiple(embeddings, 1, TOKEN_MULTIPLE)
         # Selecting inside the model's own forward keeps any scaling that it applies to logits.
         head = self.network.get_output_embeddings()
-        with head.register_forward_pre_hook(lambda _, inputs: inputs[0][positions][None]):
-            return self.network(inputs_embeds=embeddings, use_cache=False).logits.squeeze(0)
+        with head.register_forward_pre_hook(lambda _, inputs: inputs[0][places][None]):
+            logits = self.network(inputs_embeds=embeddings, use_cache=False).logits.squeeze(0)
+        # Even a whole slice would copy the gradient of all the logits.
+        return logits[:count] if len(logits) > count else logits
 
 
 def random_llm(config: Any, vocabulary: Vocabulary) -> LanguageModel:

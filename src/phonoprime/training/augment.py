@@ -15,8 +15,9 @@ def augment(features: Tensor, settings: AugmentSettings, random: np.random.Gener
     if settings.stretch:
         tempo = random.uniform(1 - settings.stretch, 1 + settings.stretch)
         features = features[torch.from_numpy(np.arange(0, frames, tempo).astype(np.int64))]
-    keep = np.ones((len(features), 1), dtype=np.float32)
-    for start in np.flatnonzero(random.random(len(keep)) < settings.time_mask / MASK_FRAMES):
-        keep[start : start + MASK_FRAMES] = 0
+    starts = np.flatnonzero(random.random(len(features)) < settings.time_mask / MASK_FRAMES)
     channels = (random.random(width) >= settings.channel_mask) / (1 - settings.channel_mask)
-    return features * torch.from_numpy(keep) * torch.from_numpy(channels).float()
+    features = features * torch.from_numpy(channels).float()
+    for start in starts:
+        features[start : start + MASK_FRAMES] = 0
+    return features

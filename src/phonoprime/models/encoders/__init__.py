@@ -17,7 +17,7 @@ from phonoprime.models.encoders.whisper import WhisperBackbone
 from phonoprime.models.frames import Frames
 from phonoprime.models.hardware import autocast, device_of
 from phonoprime.models.hub import Pretrained
-from phonoprime.models.kernels import speed_up_encoder
+from phonoprime.models.kernels import speed_up_encoder, wants_few_shapes
 from phonoprime.models.packing import pack_for_inference
 
 BACKBONES: dict[str, type[Backbone]] = {
@@ -27,6 +27,7 @@ BACKBONES: dict[str, type[Backbone]] = {
 }
 MIN_SAMPLES = SAMPLE_RATE // 10  # the convolutions refuse less than one window
 BACKBONE_FRAME_SECONDS = 0.02
+FRAME_MULTIPLE = 16
 
 
 class Encoder(nn.Module):
@@ -71,7 +72,7 @@ class Encoder(nn.Module):
         return features.float().clamp(-limit, limit).half().contiguous()
 
     def forward(self, features: Sequence[Tensor]) -> Frames:
-        batch = Frames.pad(features)
+        batch = Frames.pad(features, FRAME_MULTIPLE if wants_few_shapes(self, self.width) else 1)
         states = self.backbone(Frames(batch.values.to(device_of(self)).float(), batch.lengths))
         return self.top(states) if self.top else states
 
