@@ -1,6 +1,7 @@
 """Whisper small as published, through faster-whisper in int8 with a beam of 3."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import torch
@@ -32,12 +33,12 @@ def convert(folder: Path) -> Path:
 class Whisper:
     """Held to the references' conventions: simplified characters, and numbers as words."""
 
-    def __init__(self, folder: Path, language: str) -> None:
+    def __init__(self, folder: Path, language: str, workers: int = 1) -> None:
         from faster_whisper import WhisperModel  # not in the process that is timed against it
         from opencc import OpenCC
 
-        device, threads = pick_device().type, torch.get_num_threads()
-        self.model = WhisperModel(str(folder), device, compute_type="int8", cpu_threads=threads)
+        cores = {"num_workers": workers, "cpu_threads": torch.get_num_threads() // workers}
+        self.model = WhisperModel(str(folder), pick_device().type, compute_type="int8", **cores)
         self.respell = OpenCC("t2s").convert if language == "zh" else str
         tokenizer = self.model.hf_tokenizer
         texts = ((token, tokenizer.decode([token])) for token in range(tokenizer.token_to_id(END)))
@@ -56,13 +57,13 @@ class Whisper:
 
 
 def accuracy(inputs: Inputs) -> Iterator[Result]:
-    folder = convert(inputs.scratch / "whisper-small")
+    folder, workers = convert(inputs.scratch / "whisper-small"), torch.get_num_threads()
     for name, code in CORPORA.items():
-        whisper, language, heard = Whisper(folder, code), get_language(code), {}
+        whisper, language, heard = Whisper(folder, code, workers), get_language(code), {}
         clips = read_split(inputs.corpus(name), "test", language)
-        with progress(name, len(clips)) as advance:
-            for clip in clips:
-                heard[clip.id] = whisper.hear(clip)
+        with progress(name, len(clips)) as advance, ThreadPoolExecutor(workers) as pool:
+            for clip, text in zip(clips, pool.map(whisper.hear, clips), strict=True):
+                heard[clip.id] = text
                 advance(1)
         figures = score({clip.id: clip.text for clip in clips}, heard, language).as_dict()
         yield {"corpus": name, "clips": len(clips)} | {key: figures[key] for key in FIGURES}
