@@ -40,6 +40,7 @@ def retrained(project, before):
     [
         ({}, set()),
         ({"decoding.beam": 2, "compute.micro_batch_positions": 100}, set()),
+        ({"encoder.layers": 2}, set()),  # all that it has
         ({"finetune.rate": 1e-4}, {"finetune.base+p2g"}),
         ({"p2g.rate": 1e-4}, {"p2g", "warmup.base+p2g", "finetune.base+p2g"}),
         ({"augment.stretch": 0.1}, {"s2p", "warmup.base+p2g", "finetune.base+p2g"}),

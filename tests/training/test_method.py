@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import tiny
 import torch
 
 from phonoprime.models.hardware import device_of
@@ -154,3 +155,13 @@ def test_an_extended_vocabulary_has_a_token_for_each_phoneme_and_character(paire
             assert (
                 vocabulary.decode(vocabulary.target("今天", "jin1 tian1", output), output) == "今天"
             )
+
+
+@pytest.mark.parametrize(("llm", "joins"), [("compact", True), ("llama", False)])
+def test_only_the_compact_lm_reads_a_short_text_in_runs(backbones, tmp_path, llm, joins):
+    words = [first + second for first in "今天下雨他在看书" for second in "我们去山上明晴零"]
+    corpus = tiny.write_corpus(tmp_path / "corpus", text=words)
+    settings = {"llm.name": llm if joins else str(backbones / llm)}
+    with tiny.Project(corpus, tmp_path / "run", settings).stages() as stages:
+        read = stages.task(P2G).text.train
+    assert (max(len(text) for text, _ in read) > 2) == joins

@@ -9,16 +9,17 @@ import torch
 from phonoprime.config.schema import COMPACT_LLM, TINY_ENCODER, Config
 from phonoprime.models.connectors import ConnectorName
 from phonoprime.models.ctc import CtcHead, Units, split_units
-from phonoprime.models.encoders import Encoder, backbone_config
+from phonoprime.models.encoders import Encoder, backbone_config, layer_count
 from phonoprime.models.hardware import has_bf16, pick_device
 from phonoprime.models.hub import find_pretrained
 from phonoprime.models.llm import LanguageModel, check_is_causal_llm, compact_llm, pretrained_llm
 from phonoprime.models.lora import add_lora
 from phonoprime.models.speech_model import CtcModel, Pace, SpeechLlm
-from phonoprime.models.tokenization import build_vocabulary, pretrained_tokenizer
+from phonoprime.models.tokenization import Pairs, build_vocabulary, pretrained_tokenizer
 from phonoprime.models.vocabulary import Vocabulary
 from phonoprime.pipeline.features import FeatureCache
 from phonoprime.preparation import prepare
+from phonoprime.preparation.joining import as_long_as_speech
 from phonoprime.preparation.stored import on_disk, pairs_of
 from phonoprime.storage import digest
 from phonoprime.training import ranks
@@ -37,7 +38,7 @@ class Materials:
         self.encoder_source = self.llm_source = None
         if config.encoder.name != TINY_ENCODER:
             self.encoder_source = find_pretrained(config.encoder.name)
-        backbone_config(config.encoder, self.encoder_source)
+        self._encoder_layers = layer_count(backbone_config(config.encoder, self.encoder_source))
         if needs_llm and config.llm.name != COMPACT_LLM:
             self.llm_source = find_pretrained(config.llm.name)
             check_is_causal_llm(self.llm_source)
@@ -47,6 +48,16 @@ class Materials:
     @cached_property
     def hours(self) -> float:
         return sum(utterance.seconds for utterance in self.data.train) / 3600
+
+    @cached_property
+    def llm_text(self) -> Pairs:
+        """An LM trained from scratch loses its place in a source longer than any it has read."""
+        if self.llm_source:
+            return self.text
+        # Dev's lengths, so that runs on different amounts of speech share P2G.
+        return as_long_as_speech(
+            self.text, pairs_of(self.dev), self.data.language, self.config.seed
+        )
 
     def vocabulary(self, phoneme_tokens: bool) -> Vocabulary:
         """With `phoneme_tokens`, it is extended whatever the settings say."""
@@ -85,8 +96,7 @@ class Materials:
         return SpeechLlm(encoder, head, connector, llm, pace).to(self.device)
 
     def feature_cache(self, encoder: Encoder) -> FeatureCache:
-        settings = self.config.encoder
-        key = [self._encoder_identity, settings.layers, settings.frozen_layers]
+        key = [self._encoder_identity, self._encoder_layers, self.config.encoder.frozen_layers]
         folder = self.cache / f"features-{digest([*key, has_bf16(self.device.type)])}"
         return FeatureCache(encoder, folder, self.config.compute.cache_gigabytes)
 
@@ -97,7 +107,7 @@ class Materials:
     @cached_property
     def encoder_recipe(self) -> dict[str, Any]:
         shape = self.config.encoder.model_dump(exclude={"name"})
-        return shape | {"weights": self._encoder_identity}
+        return shape | {"layers": self._encoder_layers, "weights": self._encoder_identity}
 
     def llm_recipe(self, phoneme_tokens: bool) -> dict[str, Any]:
         vocabulary, settings = self.vocabulary(phoneme_tokens), self.config.llm
@@ -115,6 +125,6 @@ class Materials:
         return {
             "speech": digest((u.audio_digest, u.text, u.phonemes) for u in self.data.train),
             "transcripts": digest(self.transcripts),
-            "text": digest(self.text),
+            "text": digest(self.llm_text),
             "dev": digest((u.audio_digest, u.text, u.phonemes) for u in self.dev),
         }

@@ -115,7 +115,7 @@ class Stages:
 
     def _text(self, stage: Stage) -> Text:
         materials = self.materials
-        train = materials.text if stage.corpus == "text" else materials.transcripts
+        train = materials.llm_text if stage.corpus == "text" else materials.transcripts
         return Text(train, pairs_of(materials.dev), materials.data.language)
 
     def _settings(self, stage: Stage) -> StageSettings:

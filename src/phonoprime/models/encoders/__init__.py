@@ -85,3 +85,7 @@ def backbone_config(settings: EncoderSettings, source: Pretrained | None) -> Any
     key = BACKBONES[config.model_type].layer_count_key
     setattr(config, key, min(getattr(config, key), settings.layers or getattr(config, key)))
     return config
+
+
+def layer_count(config: Any) -> int:
+    return getattr(config, BACKBONES[config.model_type].layer_count_key)

@@ -7,7 +7,7 @@ from phonoprime.progress import progress
 from phonoprime.text.g2p.cache import Cache
 from phonoprime.text.g2p.letters import Letters, LexiconOnly
 from phonoprime.text.g2p.lexicon import Lexicon
-from phonoprime.text.g2p.tool import WORD_BOUNDARY, Reading, Tool, join_readings
+from phonoprime.text.g2p.tool import Reading, Tool, between_words, join_readings
 from phonoprime.text.g2p.workers import Workers
 
 BLOCK_SENTENCES = 20_000  # bounds working memory, and the work that a kill loses
@@ -30,8 +30,7 @@ class G2P:
     def _convert(
         self, sentences: Sequence[str], cache: Path | None, advance: Callable[[int], None]
     ) -> list[Reading]:
-        spaced = self._tool.language.spaced
-        separator = f" {WORD_BOUNDARY} " if spaced else " "
+        spaced, separator = self._tool.language.spaced, between_words(self._tool.language)
         store = Cache(cache, self._tool) if cache else None
         readings: list[Reading] = []
         known: dict[str, Reading] = {}

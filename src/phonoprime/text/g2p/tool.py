@@ -27,6 +27,11 @@ class Reading:
     unreadable: str  # the characters that could not be read; they never become phonemes
 
 
+def between_words(language: Language) -> str:
+    """What parts the phonemes of one word from those of the next."""
+    return f" {WORD_BOUNDARY} " if language.spaced else " "
+
+
 class Tool:
     """Reads normalised pieces: words, or whole sentences in an unspaced language.
 
