@@ -67,6 +67,9 @@ def work(name: str, parent: str) -> None:
         (draft := folder / os.environ["RANK"]).write_bytes(pickle.dumps(report))
         draft.rename(draft.with_suffix(ERROR_SUFFIX))
         os._exit(1)  # tidying up would wait for the other processes
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(0)  # a gloo thread that outlives the interpreter can abort a finished job
 
 
 def _exit_with(parent: int) -> None:
