@@ -10,6 +10,7 @@ import torch
 
 from phonoprime.models.vocabulary import Vocabulary
 from phonoprime.models.weights import load_tensors, save_tensors, tensor_named
+from phonoprime.preparation.pairs import Pairs
 
 ORDER = 4
 MAX_SENTENCES, MAX_TOKENS = 300_000, 8_000_000  # a larger text is sampled, to bound the file
@@ -80,7 +81,7 @@ class Ngrams:
     vocabulary: Vocabulary
     tables: tuple[Table, ...] = ()
 
-    def with_text(self, pairs: Sequence[tuple[str, str]]) -> "Ngrams":
+    def with_text(self, pairs: Pairs) -> "Ngrams":
         chosen = np.random.default_rng(0).permutation(len(pairs))[:MAX_SENTENCES].tolist()
         sentences = (self.vocabulary.encode_text(pairs[index][0]) for index in chosen)
         return Ngrams(self.vocabulary, (*self.tables, Table.count(sentences, self.vocabulary.end)))

@@ -11,8 +11,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from phonoprime.config.schema import LlmSettings
 from phonoprime.models.hub import Pretrained
 from phonoprime.models.vocabulary import MARKER_TEXTS, START, UNKNOWN_PHONEME, Vocabulary
-
-Pairs = Sequence[tuple[str, str]]  # text, phonemes
+from phonoprime.preparation.pairs import Pairs
 
 END = "<end>"
 MIN_PIECE_COUNT = 10

@@ -15,7 +15,6 @@ from phonoprime.models.hardware import keep_freed_pages
 from phonoprime.models.llm import LanguageModel
 from phonoprime.models.noise import Noise
 from phonoprime.models.speech_model import SpeechLlm
-from phonoprime.models.tokenization import Pairs
 from phonoprime.models.weights import (
     copy_into,
     is_large,
@@ -26,6 +25,7 @@ from phonoprime.models.weights import (
 from phonoprime.pipeline.run_folder import Run
 from phonoprime.pipeline.store import WEIGHTS_FILE, StageStore
 from phonoprime.preparation.held_out import HeldOutSentences
+from phonoprime.preparation.pairs import Pairs
 from phonoprime.preparation.sentences import TextCollector
 from phonoprime.progress import note
 from phonoprime.recognition.recognizer import Recognizer, load_trainable

@@ -52,7 +52,7 @@ def _setting_digest(stages: Stages) -> str:
         for name, utterances in materials.data.tests.items()
     }
     text = digest(materials.data.sentences)
-    return digest([settings, tests, text, materials.digests["dev"]])
+    return digest([settings, tests, text, materials.dev_digest])
 
 
 def _recognize_tests(stages: Stages, system: System, folder: Path) -> None:

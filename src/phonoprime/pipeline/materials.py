@@ -1,5 +1,6 @@
 """The data and backbones of one run, and fresh model parts made from them."""
 
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import torch
 
 from phonoprime.config.schema import COMPACT_LLM, TINY_ENCODER, Config
+from phonoprime.corpora.utterance import Utterance
 from phonoprime.models.connectors import ConnectorName
 from phonoprime.models.ctc import CtcHead, Units, split_units
 from phonoprime.models.encoders import Encoder, backbone_config, layer_count
@@ -15,11 +17,13 @@ from phonoprime.models.hub import find_pretrained
 from phonoprime.models.llm import LanguageModel, check_is_causal_llm, compact_llm, pretrained_llm
 from phonoprime.models.lora import add_lora
 from phonoprime.models.speech_model import CtcModel, Pace, SpeechLlm
-from phonoprime.models.tokenization import Pairs, build_vocabulary, pretrained_tokenizer
+from phonoprime.models.tokenization import build_vocabulary, pretrained_tokenizer
 from phonoprime.models.vocabulary import Vocabulary
 from phonoprime.pipeline.features import FeatureCache
+from phonoprime.pipeline.systems import Corpus
 from phonoprime.preparation import prepare
 from phonoprime.preparation.joining import as_long_as_speech
+from phonoprime.preparation.pairs import Pairs
 from phonoprime.preparation.stored import on_disk, pairs_of
 from phonoprime.storage import digest
 from phonoprime.training import ranks
@@ -44,6 +48,7 @@ class Materials:
             check_is_causal_llm(self.llm_source)
             pretrained_tokenizer(self.llm_source)
         self._vocabularies: dict[bool, Vocabulary] = {}
+        self._digests: dict[Corpus, str] = {}
 
     @cached_property
     def hours(self) -> float:
@@ -120,11 +125,19 @@ class Materials:
             }
         return {"width": settings.width, "layers": settings.layers, "vocabulary": tokens}
 
+    def pairs(self, corpus: Corpus) -> Pairs:
+        return self.llm_text if corpus == "text" else self.transcripts
+
+    def digest_of(self, corpus: Corpus) -> str:
+        if corpus not in self._digests:
+            rows = _heard(self.data.train) if corpus == "speech" else self.pairs(corpus)
+            self._digests[corpus] = digest(rows)
+        return self._digests[corpus]
+
     @cached_property
-    def digests(self) -> dict[str, str]:
-        return {
-            "speech": digest((u.audio_digest, u.text, u.phonemes) for u in self.data.train),
-            "transcripts": digest(self.transcripts),
-            "text": digest(self.llm_text),
-            "dev": digest((u.audio_digest, u.text, u.phonemes) for u in self.dev),
-        }
+    def dev_digest(self) -> str:
+        return digest(_heard(self.dev))
+
+
+def _heard(utterances: Iterable[Utterance]) -> Iterator[tuple[str | None, ...]]:
+    return ((u.audio_digest, u.text, u.phonemes) for u in utterances)

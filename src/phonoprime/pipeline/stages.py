@@ -115,8 +115,7 @@ class Stages:
 
     def _text(self, stage: Stage) -> Text:
         materials = self.materials
-        train = materials.llm_text if stage.corpus == "text" else materials.transcripts
-        return Text(train, pairs_of(materials.dev), materials.data.language)
+        return Text(materials.pairs(stage.corpus), pairs_of(materials.dev), materials.data.language)
 
     def _settings(self, stage: Stage) -> StageSettings:
         return getattr(self.config, stage.settings)
@@ -131,8 +130,8 @@ class Stages:
             "parents": [parent.weights_digest for parent in self.lineage(stage.parents)],
             "settings": self._settings(stage).model_dump(),
             "seed": self.config.seed,
-            "train": materials.digests[stage.corpus],
-            "dev": materials.digests["dev"],
+            "train": materials.digest_of(stage.corpus),
+            "dev": materials.dev_digest,
         }
         if stage.corpus == "speech":
             recipe |= {"encoder": materials.encoder_recipe, "augment": vars(self.config.augment)}

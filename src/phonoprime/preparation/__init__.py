@@ -9,6 +9,7 @@ from phonoprime.corpora.utterance import Problem, Utterance
 from phonoprime.errors import PhonoprimeError
 from phonoprime.preparation import usable
 from phonoprime.preparation.held_out import HeldOutSentences
+from phonoprime.preparation.pairs import Pairs
 from phonoprime.preparation.recordings import inspect_recordings, measure
 from phonoprime.preparation.selection import Selection, select, select_split
 from phonoprime.preparation.sentences import TextCollector
@@ -37,7 +38,7 @@ class Prepared:
     train: Sequence[Utterance]
     dev: list[Utterance]
     tests: dict[str, list[Utterance]]
-    sentences: Sequence[tuple[str, str]]  # text and phonemes; unique, and none is in dev or test
+    sentences: Pairs  # unique, and none is in dev or test
     problems: list[Problem]
     summary: Summary
     refusal: str | None  # why training must not start

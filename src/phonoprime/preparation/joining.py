@@ -5,10 +5,9 @@ from typing import overload
 
 import numpy as np
 
+from phonoprime.preparation.pairs import Pair, Pairs, phoneme_counts
 from phonoprime.text.g2p.tool import between_words
 from phonoprime.text.languages import Language
-
-Pair = tuple[str, str]  # text, phonemes
 
 JOINED_SHARE = 0.4
 MAX_OVERRUN = 1.25  # how far a long utterance may pass the text's long sentences
@@ -18,7 +17,7 @@ class JoinedSentences(Sequence[Pair]):
     """Row `i` joins the sentences `order[edges[i] : edges[i + 1]]`, when it is asked for."""
 
     def __init__(
-        self, sentences: Sequence[Pair], order: np.ndarray, edges: np.ndarray, language: Language
+        self, sentences: Pairs, order: np.ndarray, edges: np.ndarray, language: Language
     ) -> None:
         self.sentences, self.order, self.edges = sentences, order, edges
         self.text_gap, self.phoneme_gap = " " if language.spaced else "", between_words(language)
@@ -39,11 +38,9 @@ class JoinedSentences(Sequence[Pair]):
         return self.text_gap.join(texts), self.phoneme_gap.join(phonemes)
 
 
-def as_long_as_speech(
-    sentences: Sequence[Pair], utterances: Sequence[Pair], language: Language, seed: int
-) -> Sequence[Pair]:
+def as_long_as_speech(sentences: Pairs, utterances: Pairs, language: Language, seed: int) -> Pairs:
     """Each sentence once: alone or, if too few are long enough, in a random run of several."""
-    lengths, reach = _lengths(sentences), np.percentile(_lengths(utterances), 95)
+    lengths, reach = phoneme_counts(sentences), np.percentile(phoneme_counts(utterances), 95)
     if reach <= MAX_OVERRUN * np.percentile(lengths, 99):
         return sentences
     random = np.random.default_rng(seed)
@@ -52,7 +49,3 @@ def as_long_as_speech(
     ends = np.searchsorted(lengths[order[:joined]].cumsum(), wanted.cumsum())
     edges = np.union1d(np.append(ends, 0), np.arange(joined, len(lengths) + 1))
     return JoinedSentences(sentences, order, edges, language)
-
-
-def _lengths(pairs: Sequence[Pair]) -> np.ndarray:
-    return np.array([phonemes.count(" ") + 1 for _, phonemes in pairs])

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from phonoprime.corpora.utterance import Utterance
 from phonoprime.preparation import Prepared
+from phonoprime.preparation.pairs import Pair, Pairs
 from phonoprime.storage import file_digest, replacing
 
 Row = TypeVar("Row")
@@ -63,7 +64,7 @@ def on_disk(data: Prepared, cache: Path) -> Prepared:
     )
 
 
-def pairs_of(utterances: Sequence[Utterance]) -> Sequence[tuple[str, str]]:
+def pairs_of(utterances: Sequence[Utterance]) -> Pairs:
     if isinstance(utterances, Rows):
         return Rows(utterances.path, PAIR.names, _pair)
     return [_pair(utterance.text, utterance.phonemes) for utterance in utterances]
@@ -87,7 +88,7 @@ def _write(cache: Path, schema: pa.Schema, rows: Iterable[Sequence[Any]]) -> Pat
     return path
 
 
-def _pair(text: str, phonemes: str | None) -> tuple[str, str]:
+def _pair(text: str, phonemes: str | None) -> Pair:
     return text, phonemes or ""
 
 

@@ -16,8 +16,8 @@ from torch.nn import functional as F
 from torch.nn.utils import parametrize
 
 from phonoprime.models.ctc import CtcHead
-from phonoprime.models.tokenization import Pairs
 from phonoprime.models.vocabulary import Vocabulary
+from phonoprime.preparation.pairs import Pairs
 from phonoprime.text.g2p import phoneme_parts
 
 Parts = Mapping[int, Sequence[str]]

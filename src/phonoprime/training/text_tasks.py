@@ -12,8 +12,8 @@ from phonoprime.models.connectors import blend
 from phonoprime.models.hardware import device_of
 from phonoprime.models.llm import LanguageModel, Sources
 from phonoprime.models.noise import Noise, Posteriors
-from phonoprime.models.tokenization import Pairs
 from phonoprime.models.vocabulary import Output
+from phonoprime.preparation.pairs import Pairs, phoneme_counts
 from phonoprime.text.languages import Language
 from phonoprime.training.task import DEV_DECODING, Task, in_batches, text_error
 
@@ -45,7 +45,7 @@ class P2gTask(Task[TextExample]):
     def __init__(self, llm: LanguageModel, text: Text, token_mask: float = 0.0) -> None:
         self.llm, self.text, self.token_mask = llm, text, token_mask
         self.model = nn.ModuleDict({"llm": llm})
-        self.lengths = np.array([phonemes.count(" ") for _, phonemes in text.train])
+        self.lengths = phoneme_counts(text.train)
 
     def source(self, phonemes: str, random: np.random.Generator) -> list[int] | Posteriors:
         return self.llm.vocabulary.encode_phonemes(phonemes)

@@ -82,8 +82,8 @@ def backbone_config(settings: EncoderSettings, source: Pretrained | None) -> Any
     config = source.config() if source else tiny_config()
     if source and config.model_type not in BACKBONES:
         raise source.unusable(f"it is a {config.model_type} model, not {' or '.join(BACKBONES)}")
-    key = BACKBONES[config.model_type].layer_count_key
-    setattr(config, key, min(getattr(config, key), settings.layers or getattr(config, key)))
+    if settings.layers and settings.layers < layer_count(config):
+        setattr(config, BACKBONES[config.model_type].layer_count_key, settings.layers)
     return config
 
 
