@@ -69,8 +69,8 @@ def test_there_is_a_recipe_for_each_of_the_seven_settings():
     configs = {path.stem: load(path) for path in (ROOT / "recipes").glob("*.toml")}
     assert {config.preset for config in configs.values()} == {"paper"}
     assert {name: (c.data.language, c.data.hours, c.data.g2p) for name, c in configs.items()} == {
-        "csj-10h": ("ja", 10, "auto"),
-        "csj-core": ("ja", None, "auto"),
+        "csj-10h": ("ja", 10, "openjtalk"),
+        "csj-core": ("ja", None, "openjtalk"),
         "aishell-10h": ("zh", 10, "g2pw"),
         "aishell-50h": ("zh", 50, "g2pw"),
         "aishell-full": ("zh", None, "g2pw"),

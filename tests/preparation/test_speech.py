@@ -1,4 +1,5 @@
 import shutil
+from importlib.util import find_spec
 
 import pytest
 from layouts import SENTENCES, write_aishell, write_clip, write_common_voice, write_csj, write_lines
@@ -171,6 +172,18 @@ def test_csj_has_three_test_sets_and_its_own_phonemes(tmp_path):
     assert read_split(tmp_path, "eval2", found.language) == found.tests["eval2"]
     with pytest.raises(PhonoprimeError, match="eval1"):
         read_split(tmp_path, "eval4", found.language)
+
+
+@pytest.mark.skipif(not find_spec("pyopenjtalk"), reason="needs the japanese extra")
+@pytest.mark.parametrize(("g2p", "particle"), [("auto", " wa "), ("openjtalk", " w a ")])
+def test_a_corpus_s_own_readings_take_the_tool_s_notation(tmp_path, g2p, particle):
+    cells = {9: "B", 22: "今日は雨", 24: "キョーワアメ"}
+    bccwj = tmp_path / "OW.txt"
+    bccwj.write_text("\t".join(cells.get(i, "") for i in range(25)), encoding="utf-8")
+    speech = write_csj(tmp_path / "csj") / "WAV" / "core"
+    found = prepare(data(speech, language="ja", g2p=g2p, text=[bccwj]))
+    assert all(particle in utterance.phonemes for utterance in found.train)
+    assert [particle in phonemes for _, phonemes in found.sentences] == [True]
 
 
 def test_aishell_loses_its_word_spaces(tmp_path):

@@ -14,7 +14,7 @@ from phonoprime.errors import PhonoprimeError
 from phonoprime.text.g2p import G2P, Reading, load_g2p, phoneme_parts
 from phonoprime.text.g2p.letters import Letters
 from phonoprime.text.g2p.openjtalk import japanese_words
-from phonoprime.text.kana import kana_to_phonemes
+from phonoprime.text.kana import as_moras, kana_to_phonemes
 from phonoprime.text.languages import get_language
 from phonoprime.text.normalize import normalize
 
@@ -79,9 +79,17 @@ def test_kana():
     assert kana_to_phonemes("今日") is None
 
 
+def test_a_mora_is_one_kana_with_any_small_vowel():
+    kana = ["キョ", "ー", "ン", "ア", "ッ", "イ", "ファ", "ツ", "リ", "ン", "ヤ"]
+    alone = [kana_to_phonemes(mora).replace(" ", "") or "o" for mora in kana]
+    assert as_moras(kana_to_phonemes("".join(kana))).split() == alone
+    assert as_moras(" ".join(alone)).split() == alone
+
+
 @needs("pyopenjtalk")
 def test_japanese():
-    assert read("ja", "今日は３雨です。") == Reading("ky o o w a a m e d e s u", "3")
+    assert read("ja", "今日は３雨です。", "openjtalk") == Reading("ky o o w a a m e d e s u", "3")
+    assert read("ja", "今日は３雨です。") == Reading("kyo o wa a me de su", "3")
     assert japanese_words("回帰はok") == [("回帰", "カイキ"), ("は", "ワ"), ("ok", "")]
     assert "".join(surface for surface, _ in japanese_words("雨です" * 2000)) == "雨です" * 2000
 

@@ -15,7 +15,7 @@ def g2p(
     tool: Annotated[
         str,
         typer.Option(
-            help="auto, pinyin, g2pm, g2pw, openjtalk, espeak, epitran, phonetisaurus, "
+            help="auto, pinyin, g2pm, g2pw, moras, openjtalk, espeak, epitran, phonetisaurus, "
             "lexicon or letters."
         ),
     ] = "auto",

@@ -91,7 +91,7 @@ class TextCollector:
         readings = dict(zip(unread, self._g2p.convert(unread, self._cache), strict=True))
         for text, sentence in new.items():
             given = sentence.phonemes if text in fitting else None
-            yield text, sentence, readings.get(text) or Reading(given or "", "")
+            yield text, sentence, readings.get(text) or Reading(self._g2p.respell(given or ""), "")
 
     def _new(self, sentences: Iterable[Sentence]) -> dict[str, Sentence]:
         new: dict[str, Sentence] = {}

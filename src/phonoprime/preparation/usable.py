@@ -36,7 +36,7 @@ def with_phonemes(
     readings = iter(g2p.convert(texts, cache))
     for utterance in utterances:
         if utterance.phonemes:
-            yield utterance
+            yield replace(utterance, phonemes=g2p.respell(utterance.phonemes))
             continue
         reading = next(readings)
         kept = bool(reading.phonemes) and (keep_partial or not reading.unreadable)

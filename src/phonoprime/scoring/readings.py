@@ -97,7 +97,7 @@ class JapaneseReader(Reader):
         return words
 
     def read(self, spans: Sequence[Span]) -> list[list[str]]:
-        if self.own_g2p and self.own_g2p.name != "openjtalk":
+        if self.own_g2p and self.own_g2p.name not in ("moras", "openjtalk"):
             return super().read(spans)
         return [[cast(JapaneseWord, word).kana for word in span.units] for span in spans]
 

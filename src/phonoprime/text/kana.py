@@ -42,6 +42,7 @@ _MORAS = (
     | _IRREGULAR
 )
 _MORA = re.compile("|".join([*sorted(_MORAS, key=len, reverse=True), r"\S"]))
+_GAP_INSIDE_MORA = re.compile(r"(?<![aiueoNl]) (?=[aiueo]\b)")
 _TO_KATAKANA = {code: code + 0x60 for code in range(ord("ぁ"), ord("ゖ") + 1)}
 
 
@@ -56,3 +57,8 @@ def kana_to_phonemes(kana: str) -> str | None:
         else:
             return None
     return " ".join(phonemes)
+
+
+def as_moras(phonemes: str) -> str:
+    """Join each consonant to its vowel: `ky o o w a` becomes `kyo o wa`."""
+    return _GAP_INSIDE_MORA.sub("", phonemes)

@@ -10,7 +10,7 @@ from phonoprime.text.g2p.epitran import Epitran, find_map
 from phonoprime.text.g2p.espeak import Espeak, find_voice
 from phonoprime.text.g2p.letters import Letters, LexiconOnly
 from phonoprime.text.g2p.lexicon import Lexicon
-from phonoprime.text.g2p.openjtalk import OpenJTalk
+from phonoprime.text.g2p.openjtalk import Moras, OpenJTalk
 from phonoprime.text.g2p.phonetisaurus import Phonetisaurus
 from phonoprime.text.g2p.pinyin import G2pM, G2pW, Pinyin, phoneme_parts
 from phonoprime.text.g2p.tool import WORD_BOUNDARY, Reading, Tool
@@ -30,6 +30,7 @@ _TOOLS: dict[str, Callable[[Language], Tool]] = {
     "pinyin": Pinyin,
     "g2pm": G2pM,
     "g2pw": G2pW,
+    "moras": Moras,
     "openjtalk": OpenJTalk,
     "espeak": Espeak,
     "epitran": Epitran,
@@ -39,7 +40,7 @@ _TOOLS: dict[str, Callable[[Language], Tool]] = {
 TOOL_NAMES = ("auto", *_TOOLS, "phonetisaurus")
 _PACKAGE_NAMES = {"pypinyin": "pinyin", "pyopenjtalk": "openjtalk", "pyopenjtalk-plus": "openjtalk"}
 # espeak has voices for all four, but no usable rules for Thai or Burmese.
-_PREFERRED = {"zh": "pinyin", "ja": "openjtalk", "th": "epitran", "my": "epitran"}
+_PREFERRED = {"zh": "pinyin", "ja": "moras", "th": "epitran", "my": "epitran"}
 
 
 def load_g2p(language: Language, tool: str = "auto", lexicon: Path | None = None) -> G2P:

@@ -27,6 +27,9 @@ class G2P:
         with progress("G2P", len(sentences)) as advance:
             return self._convert(sentences, cache, advance)
 
+    def respell(self, phonemes: str) -> str:
+        return self._tool.respell(phonemes)
+
     def _convert(
         self, sentences: Sequence[str], cache: Path | None, advance: Callable[[int], None]
     ) -> list[Reading]:

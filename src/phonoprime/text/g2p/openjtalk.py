@@ -9,7 +9,7 @@ from types import ModuleType
 
 from phonoprime.extras import import_extra
 from phonoprime.text.g2p.tool import Reading, Tool, foreign_characters, unsupported
-from phonoprime.text.kana import kana_to_phonemes
+from phonoprime.text.kana import as_moras, kana_to_phonemes
 from phonoprime.text.languages import Language, get_language
 
 MAX_CHARACTERS = 1000  # Open JTalk fails at about 5,000
@@ -22,14 +22,22 @@ class OpenJTalk(Tool):
 
     def __init__(self, language: Language) -> None:
         if language.code != "ja":
-            raise unsupported("openjtalk", language)
+            raise unsupported(type(self).__name__.lower(), language)
         super().__init__(language)
         _pyopenjtalk()
 
     def read(self, piece: str) -> Reading:
         words = japanese_words(piece)
         phonemes = kana_to_phonemes("".join(kana for _, kana in words))
-        return Reading(phonemes or "", "".join(surface for surface, kana in words if not kana))
+        unreadable = "".join(surface for surface, kana in words if not kana)
+        return Reading(self.respell(phonemes or ""), unreadable)
+
+
+class Moras(OpenJTalk):
+    """The same readings in little over half the tokens, and one for each kana."""
+
+    def respell(self, phonemes: str) -> str:
+        return as_moras(phonemes)
 
 
 def japanese_words(text: str) -> list[tuple[str, str]]:

@@ -50,6 +50,10 @@ class Tool:
     def read_all(self, pieces: Sequence[str]) -> list[Reading]:
         return [self.read(piece) for piece in pieces]
 
+    def respell(self, phonemes: str) -> str:
+        """A corpus's own phonemes, in this tool's notation."""
+        return phonemes
+
     def identity(self) -> str:
         """Equal for two tools only if they read alike."""
         return repr((type(self).__name__, self.language, [version(p) for p in self.packages]))
