@@ -22,6 +22,9 @@ def pick_device(name: str = "auto") -> torch.device:
         raise PhonoprimeError("PyTorch sees no CUDA device. Install its CUDA build, or use 'cpu'.")
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name == "cuda":
+        # cuDNN's attention builds a plan for each new length, which costs more than a whole step.
+        torch.backends.cuda.enable_cudnn_sdp(False)
     return torch.device(name)
 
 
