@@ -19,12 +19,12 @@ from benchmarks.speed.plain import STACK, load_llm
 from benchmarks.speed.training import FRAMES_PER_SECOND
 from benchmarks.speed.workload import Workload, matrix_weights, workload
 from phonoprime.decoding.beam import Hypothesis, beam_search
-from phonoprime.decoding.stepper import Stepper
+from phonoprime.decoding.recorded import fastest_stepper
 from phonoprime.models.batching import map_in_batches
 from phonoprime.models.hardware import autocast, keep_freed_pages
 from phonoprime.models.llm import LanguageModel
-from phonoprime.models.packing import pack_for_inference
 from phonoprime.models.vocabulary import VECTOR, Output
+from phonoprime.recognition.inference import prepare_for_inference
 from phonoprime.recognition.recognizer import BATCH_FRAMES
 
 BEAM, NEVER = 3, -1
@@ -55,13 +55,13 @@ def _clips(work: Workload, count: int) -> list[Clip]:
 def ours(work: Workload, clips: list[Clip], frames: int) -> Turn:
     keep_freed_pages()
     llm = LanguageModel(load_llm(work), work.vocabulary).eval()
-    pack_for_inference([llm])
+    prepare_for_inference(llm, wants_bf16=True)
 
     @torch.inference_mode()
     def decode(batch: list[Clip]) -> list[list[Hypothesis]]:
         vectors = torch.cat([clip.vectors(llm.width) for clip in batch])
         with autocast(DEVICE):
-            stepper = Stepper(llm, [[VECTOR] * clip.positions for clip in batch], vectors)
+            stepper = fastest_stepper(llm, [[VECTOR] * clip.positions for clip in batch], vectors)
             return beam_search(stepper, [clip.tokens for clip in batch], NEVER, BEAM)
 
     def turn() -> None:

@@ -39,18 +39,24 @@ class Stepper:
 
     def _run(self, embeddings: Tensor) -> Tensor:
         positions = (self.mask.cumsum(dim=1) - 1).clamp(min=0)[:, -embeddings.shape[1] :]
+        log_probs, self.cache = self.forward(embeddings, self.mask, positions, self.cache)
+        return log_probs
+
+    def forward(
+        self, embeddings: Tensor, mask: Tensor, positions: Tensor, cache: transformers.Cache | None
+    ) -> tuple[Tensor, transformers.Cache]:
         # Models differ in which of these they take, and in what they call the cache.
         optional = {
             "position_ids": positions,
             "logits_to_keep": 1,
-            "cache": self.cache,
-            "past_key_values": self.cache,
+            "cache": cache,
+            "past_key_values": cache,
         }
         output = self.llm.network(
             inputs_embeds=embeddings,
-            attention_mask=self.mask,
+            attention_mask=mask,
             use_cache=True,
             **{name: value for name, value in optional.items() if name in self.accepts},
         )
-        self.cache = next(part for part in output.values() if isinstance(part, transformers.Cache))
-        return output.logits[:, -1].float().log_softmax(dim=-1)
+        cache = next(part for part in output.values() if isinstance(part, transformers.Cache))
+        return output.logits[:, -1].float().log_softmax(dim=-1), cache

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from phonoprime.config.schema import DecodingSettings
 from phonoprime.decoding.beam import Advisor, Hypothesis, beam_search, by_mean, by_total
-from phonoprime.decoding.stepper import Stepper
+from phonoprime.decoding.recorded import fastest_stepper
 from phonoprime.models.connectors import Heard
 from phonoprime.models.llm import LanguageModel, Sources
 from phonoprime.models.ngrams import Ngrams
@@ -41,7 +41,7 @@ def decode_sources(
 ) -> list[Decoded]:
     vocabulary = llm.vocabulary
     advisor = _advisor(ngrams, settings.ngram_weight) if ngrams else None
-    stepper = Stepper(llm, llm.prompts(sources, [output] * len(bounds)), sources.vectors)
+    stepper = fastest_stepper(llm, llm.prompts(sources, [output] * len(bounds)), sources.vectors)
     # The mean favours a loop, whose tokens cost nothing unless n-grams charge for them. The total
     # favours a short text, which only the CTC head can turn down.
     ranking = by_total if settings.ctc_weight and not advisor else by_mean

@@ -11,6 +11,7 @@ from phonoprime.pipeline.stages import Stages
 from phonoprime.pipeline.systems import System
 from phonoprime.pipeline.training_run import describe, open_stages, recognize
 from phonoprime.progress import note
+from phonoprime.recognition.inference import prepare_for_inference
 from phonoprime.recognition.recognizer import Recognizer
 from phonoprime.report import Curve, Result, write_results
 from phonoprime.storage import digest, read_json, write_json
@@ -64,6 +65,7 @@ def _recognize_tests(stages: Stages, system: System, folder: Path) -> None:
     model, results = stages.model(system), []
     for output in system.outputs:
         recognizer = Recognizer(model, describe(stages, system, output), stages.config.data.lexicon)
+        prepare_for_inference(model, recognizer.wants_bf16)
         for test, utterances in materials.data.tests.items():
             result = Result(
                 system=system.name,

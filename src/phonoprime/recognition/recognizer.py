@@ -1,6 +1,7 @@
 """The one `Recognizer` behind the library, the commands and the server."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,12 +26,12 @@ from phonoprime.models.hardware import (
     pick_device,
     return_freed_pages,
 )
-from phonoprime.models.packing import pack_for_inference
 from phonoprime.models.speech_model import CtcModel
 from phonoprime.models.weights import is_large
 from phonoprime.progress import progress
 from phonoprime.recognition.cutting import Piece, cut, stitch
 from phonoprime.recognition.hotwords import Hotwords
+from phonoprime.recognition.inference import prepare_for_inference
 from phonoprime.recognition.rescoring import rescore
 from phonoprime.recognition.sources import Audio, AudioStream
 from phonoprime.recognition.timing import Aligner
@@ -60,6 +61,7 @@ class Recognizer:
         self.language = get_language(description.language)
         # In bf16 a clip's batch can tip a near tie, so only models that need its speed use it.
         self.wants_bf16 = is_large(model, ignoring=model.encoder.backbone.frozen_modules())
+        self._decoding = threading.Lock()  # recorded steps keep their state between calls
 
     def transcribe(
         self,
@@ -182,7 +184,7 @@ class Recognizer:
         settings = self._settings(beam)
 
         def decode_batch(batch: list[Tensor]) -> list[Reply]:
-            with autocast(device_of(self.model), wanted=self.wants_bf16):
+            with self._decoding, autocast(device_of(self.model), wanted=self.wants_bf16):
                 heard = self.model.hear(batch)
                 decoded = decode_heard(self.model, heard, self.description.output, settings)
                 rows = heard.log_probs.rows()
@@ -207,7 +209,7 @@ def load(model: str | os.PathLike[str], device: str = "auto") -> Recognizer:
     """Open a model folder, or a model on the Hugging Face Hub by its name."""
     bound_kernel_caches()
     recognizer = load_trainable(model, device)
-    pack_for_inference([recognizer.model])
+    prepare_for_inference(recognizer.model, recognizer.wants_bf16)
     return recognizer
 
 
