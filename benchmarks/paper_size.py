@@ -48,7 +48,9 @@ STEP_CLIPS = 2
 def _write_backbones(encoder: Path, llm: Path, text: Path) -> None:
     transformers.Wav2Vec2Model(transformers.Wav2Vec2Config(**XLS_R_300M)).save_pretrained(encoder)
     config = transformers.Qwen3_5TextConfig(**QWEN_3_5_2B)
-    transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).save_pretrained(llm)
+    with DEVICE:  # a CPU takes over a minute to draw them
+        network = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16)
+    network.save_pretrained(llm)
     lines = text.read_text(encoding="utf-8").lower().splitlines()
     phonemes = [r.phonemes for r in load_g2p(get_language("en")).convert(lines[:1000])]
     pieces = ByteLevelBPETokenizer()
@@ -69,7 +71,7 @@ def _at_paper_size(inputs: Inputs) -> Inputs:
 
 def on_gpu(inputs: Inputs) -> Iterator[Result]:
     if DEVICE.type != "cuda":
-        sys.exit("error: this needs a GPU with room for both sides. Try paper-lora-step.")
+        sys.exit("error: this needs a GPU of 80 GB. Try paper-lora-step.")
     inputs = _at_paper_size(inputs)
     for compare in training.finetune, training.s2p, training.p2g, decoding.single, decoding.batch:
         yield from ({"name": f"paper-{compare.__name__}"} | result for result in compare(inputs))

@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from functools import cache
 from statistics import median
 
@@ -14,7 +15,7 @@ import torch
 from benchmarks.inputs import Result
 from phonoprime.models.hardware import has_bf16, pick_device
 
-TURNS, PROFILED_OPERATORS = 3, 8
+TURNS, PROFILED_OPERATORS, NAME_LENGTH = 3, 8, 80
 DEVICE = pick_device()
 DTYPE = torch.bfloat16 if has_bf16(DEVICE.type) else torch.float32
 
@@ -43,44 +44,52 @@ def _take_turn() -> Result:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1e3
     if DEVICE.type == "cuda":
         peak = torch.cuda.max_memory_allocated()
-        torch.cuda.empty_cache()  # the other side shares the GPU
     return report | {"peak_gb": round(peak / 1e9, 1)}
 
 
 def _profile() -> Result:
     """Each operator's own percentage of one more turn. The rest is mostly Python."""
-    with torch.profiler.profile() as profiler:
+    activity = getattr(torch.profiler.ProfilerActivity, DEVICE.type.upper())
+    with torch.profiler.profile(activities=[activity]) as profiler:
         seconds = seconds_of(_turn)
-    own = Counter(
-        {
-            row.key: row.self_device_time_total or row.self_cpu_time_total
-            for row in profiler.key_averages()
-        }
-    )
-    return {
-        name: round(spent / seconds / 1e4) for name, spent in own.most_common(PROFILED_OPERATORS)
-    }
+    measure = "self_device_time_total" if DEVICE.type == "cuda" else "self_cpu_time_total"
+    own: Counter[str] = Counter()
+    for row in profiler.key_averages():
+        own[row.key[:NAME_LENGTH]] += getattr(row, measure)
+    largest = [("all", own.total()), *own.most_common(PROFILED_OPERATORS)]
+    return {name: round(spent / seconds / 1e4) for name, spent in largest}
+
+
+def _alternate(sides: dict[str, Side]) -> dict[str, list[Result]]:
+    """Each side's turns. The last of ours carries a profile."""
+    spawn = multiprocessing.get_context("spawn")
+    with ExitStack() as stack:
+        processes = {name: stack.enter_context(ProcessPoolExecutor(1, spawn)) for name in sides}
+        for name, process in processes.items():
+            process.submit(_set_up, sides[name]).result()
+        turns: dict[str, list[Result]] = {name: [] for name in sides}
+        for name in [*sides] * TURNS:
+            turns[name].append(processes[name].submit(_take_turn).result())
+        if "ours" in sides:
+            turns["ours"][-1]["profile"] = processes["ours"].submit(_profile).result()
+    return turns
 
 
 def contest(ours: Side, baseline: Side, amount: float, unit: str, limit: float = 0) -> Result:
     """`limit` is the most units a second that the machine's arithmetic or memory allows."""
-    spawn = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(1, spawn) as first, ProcessPoolExecutor(1, spawn) as second:
-        sides = {"ours": first, "baseline": second}
-        first.submit(_set_up, ours).result()
-        second.submit(_set_up, baseline).result()
-        turns = [{n: s.submit(_take_turn).result() for n, s in sides.items()} for _ in range(TURNS)]
-        profile = first.submit(_profile).result()
-    rates = {name: [amount / turn[name].pop("seconds") for turn in turns] for name in sides}
+    if DEVICE.type == "cuda":  # each side needs all its memory
+        turns = _alternate({"ours": ours}) | _alternate({"baseline": baseline})
+    else:
+        turns = _alternate({"ours": ours, "baseline": baseline})
+    rates = {name: [amount / turn.pop("seconds") for turn in own] for name, own in turns.items()}
     ours_rate, baseline_rate = map(median, rates.values())
     result = {"ours": round(ours_rate, 2), "baseline": round(baseline_rate, 2)}
     result |= {"ratio": round(ours_rate / baseline_rate, 2), "unit": unit}
-    for name in sides:
+    for name in turns:
         result[f"{name}_turns"] = [round(rate, 2) for rate in rates[name]]
-        result |= {f"{name}_{key}": value for key, value in turns[-1][name].items()}
+        result |= {f"{name}_{key}": value for key, value in turns[name][-1].items()}
         if limit:
             result[f"{name}_share_of_limit"] = round(median(rates[name]) / limit, 2)
-    result["ours_profile"] = profile
     return result | {"device": DEVICE.type, "dtype": str(DTYPE), "threads": torch.get_num_threads()}
 
 

@@ -10,6 +10,7 @@ import transformers
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from benchmarks.inputs import Result
 from benchmarks.speed.contest import DEVICE, DTYPE, Turn
 from benchmarks.speed.workload import Workload
 from phonoprime.corpora.audio import load_utterance
@@ -26,18 +27,33 @@ def loop(model: nn.Module, loss_of: Callable[..., Tensor], examples: list[Any], 
     weights = [weight for weight in model.to(DEVICE).train().parameters() if weight.requires_grad]
     optimizer, chooser = torch.optim.AdamW(weights, 2e-5, fused=True), random.Random(0)
 
+    passes = 1
+
+    def accumulate(chosen: Sequence[Any]) -> None:
+        for part in (chosen[first::passes] for first in range(passes)):
+            with torch.autocast(DEVICE.type, DTYPE, enabled=torch.float32 != DTYPE):
+                loss = loss_of(*zip(*part, strict=True))
+            (loss / passes).backward()
+
     def step(chosen: Sequence[Any]) -> None:
-        with torch.autocast(DEVICE.type, DTYPE, enabled=torch.float32 != DTYPE):
-            loss = loss_of(*zip(*chosen, strict=True))
-        loss.backward()
+        nonlocal passes
+        while True:
+            try:
+                accumulate(chosen)
+                break
+            except torch.OutOfMemoryError:  # a user would settle on the fewest passes that fit
+                if (passes := passes + 1) > len(chosen):
+                    raise
+                optimizer.zero_grad()
         nn.utils.clip_grad_norm_(weights, 1.0)
         optimizer.step()
         optimizer.zero_grad()
 
-    def epoch() -> None:
+    def epoch() -> Result:
         chooser.shuffle(examples)
         for first in range(0, len(examples), batch):
             step(examples[first : first + batch])
+        return {"passes": passes}
 
     step(examples[:1])
     return epoch

@@ -54,7 +54,8 @@ def _typical_batches(lengths: list[float], batch: int) -> list[int]:
     """From an epoch as training plans it: a short batch, a middling one and a long one."""
     order = BatchOrder(np.array(lengths), batch, seed=0)
     epoch = [order[step] for step in range(order.batches_per_epoch)]
-    full = sorted((b for b in epoch if len(b) == batch), key=lambda b: sum(lengths[i] for i in b))
+    size = max(map(len, epoch))  # batches are even, so none may be as large as asked
+    full = sorted((b for b in epoch if len(b) == size), key=lambda b: sum(lengths[i] for i in b))
     return [i for step in range(STEPS) for i in full[(2 * step + 1) * len(full) // (2 * STEPS)]]
 
 
