@@ -1,12 +1,8 @@
 """Run work in batches of like length that fit in memory."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import torch
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def like_length_groups(lengths: Sequence[float], budget: float) -> list[list[int]]:
@@ -20,7 +16,7 @@ def like_length_groups(lengths: Sequence[float], budget: float) -> list[list[int
     return groups
 
 
-def map_in_batches(
+def map_in_batches[Item, Result](
     work: Callable[[list[Item]], list[Result]],
     items: Sequence[Item],
     lengths: Sequence[float],

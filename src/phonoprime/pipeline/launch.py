@@ -12,7 +12,6 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 import torch
 
@@ -22,13 +21,11 @@ from phonoprime.models.hardware import pick_device
 from phonoprime.progress import note
 from phonoprime.training import ranks
 
-Result = TypeVar("Result")
-
 JOB_FILE, RESULT_FILE, ERROR_SUFFIX = "job", "result", ".error"
 WORKER = "import sys; from phonoprime.pipeline.launch import work; work(*sys.argv[1:])"
 
 
-def on_devices(job: Callable[[], Result], compute: ComputeSettings) -> Result:
+def on_devices[Result](job: Callable[[], Result], compute: ComputeSettings) -> Result:
     """Run `job` in one process for each device. Under torchrun those exist already."""
     if compute.devices == 1 or ranks.under_torchrun():
         with ranks.joined(compute.device):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar, overload
+from typing import Any, overload
 
 import pyarrow as pa
 
@@ -13,8 +13,6 @@ from phonoprime.corpora.utterance import Utterance
 from phonoprime.preparation import Prepared
 from phonoprime.preparation.pairs import Pair, Pairs
 from phonoprime.storage import file_digest, replacing
-
-Row = TypeVar("Row")
 
 ROWS_PER_BATCH = 10_000
 PAIR = pa.schema({"text": pa.string(), "phonemes": pa.string()})
@@ -24,7 +22,7 @@ UTTERANCE = pa.schema({f.name: _NOT_TEXT.get(f.name, pa.string()) for f in field
 _FROM_FILE_NAMES = ("audio", "id", "origin")  # bytes, as those need not be valid Unicode
 
 
-class Rows(Sequence[Row]):
+class Rows[Row](Sequence[Row]):
     """An Arrow file's rows, each made from the named columns when it is asked for."""
 
     def __init__(self, path: Path, names: list[str], make: Callable[..., Row]) -> None:

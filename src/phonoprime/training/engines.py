@@ -1,7 +1,7 @@
 """Where a model's weights and gradients live: in one process, copied (DDP) or sharded (FSDP2)."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -11,8 +11,6 @@ from phonoprime.models.hardware import device_of, memory_bytes
 from phonoprime.models.weights import trainable_tensors
 from phonoprime.training import ranks
 from phonoprime.training.memory import state_bytes, transformer_layers
-
-Result = TypeVar("Result")
 
 MAX_COPIED_SHARE = 0.6  # of a device's memory; the rest is for activations
 
@@ -24,7 +22,7 @@ class Root(nn.Module):
         super().__init__()
         self.model = model
 
-    def forward(self, work: Callable[[], Result]) -> Result:
+    def forward[Result](self, work: Callable[[], Result]) -> Result:
         return work()
 
 
@@ -55,7 +53,7 @@ class Engine:
             if weight.grad is None:
                 weight.grad = torch.zeros_like(weight)
 
-    def evaluate(self, work: Callable[[], Result]) -> Result:
+    def evaluate[Result](self, work: Callable[[], Result]) -> Result:
         """Run work in which each process may call the model as often as it needs."""
         return work()
 
@@ -107,7 +105,7 @@ class Sharded(Engine):
             original.data = original.new_empty(0)
         self.weights = trainable_tensors(model)
 
-    def evaluate(self, work: Callable[[], Result]) -> Result:
+    def evaluate[Result](self, work: Callable[[], Result]) -> Result:
         def with_whole_layers() -> Result:
             for layer in self.layers:
                 layer.set_reshard_after_forward(False)

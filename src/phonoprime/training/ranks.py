@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import distributed as dist
@@ -12,9 +12,6 @@ from torch import distributed as dist
 from phonoprime.errors import PhonoprimeError
 from phonoprime.models.hardware import pick_device
 from phonoprime.progress import console
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # The others wait while the first prepares the data. A dead process is noticed without this.
 PATIENCE = timedelta(days=1)
@@ -54,7 +51,7 @@ def joined(device: str, address: str = "env://") -> Iterator[None]:
     dist.destroy_process_group()
 
 
-def gather(value: Item) -> list[Item]:
+def gather[Item](value: Item) -> list[Item]:
     """Every process's value, in order of rank."""
     if count() == 1:
         return [value]
@@ -67,7 +64,7 @@ def wait_for_all() -> None:
     gather(None)  # a barrier would go to the GPUs, which have nothing to wait for
 
 
-def once(work: Callable[[], Result]) -> Result:
+def once[Result](work: Callable[[], Result]) -> Result:
     """The first process does the work, and all get its result or its error."""
     if count() == 1:
         return work()
@@ -98,7 +95,9 @@ def own_share() -> slice:
     return slice(rank(), None, count())
 
 
-def share_out(work: Callable[[list[Item]], list[Result]], items: Sequence[Item]) -> list[Result]:
+def share_out[Item, Result](
+    work: Callable[[list[Item]], list[Result]], items: Sequence[Item]
+) -> list[Result]:
     """Each item goes to one process, and all get every result, in the items' order."""
     shares = gather(work(list(items[own_share()])))
     return [shares[index % len(shares)][index // len(shares)] for index in range(len(items))]

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 from torch import Tensor, nn
@@ -31,9 +31,6 @@ class Example(Protocol):
         """Its length in frames or tokens, which its memory follows."""
 
 
-ExampleT = TypeVar("ExampleT", bound=Example)
-
-
 @dataclass(frozen=True)
 class DevScore:
     loss: float
@@ -44,7 +41,7 @@ class DevScore:
         return min(self.error or 0.0, MEANINGLESS_ERROR), self.loss
 
 
-class Task(ABC, Generic[ExampleT]):
+class Task[ExampleT: Example](ABC):
     model: nn.Module
     lengths: np.ndarray  # of the training examples, in any unit
 
@@ -76,7 +73,7 @@ class Task(ABC, Generic[ExampleT]):
     def dev_error(self, examples: list[ExampleT], budget: int) -> float | None: ...
 
 
-def in_batches(
+def in_batches[ExampleT: Example](
     work: Callable[[list[ExampleT]], list[str]], examples: Sequence[ExampleT], budget: int
 ) -> list[str]:
     def work_on_share(own: list[ExampleT]) -> list[str]:
