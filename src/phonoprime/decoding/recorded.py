@@ -22,7 +22,7 @@ RECORDABLE_ROPES = {"default", "llama3"}
 MIN_ROWS, MAX_ROWS = 4, 128  # more rows keep a GPU busy anyway
 MIN_POSITIONS = 256
 
-_recordings: WeakKeyDictionary[LanguageModel, dict[int, "RecordedStep"]] = WeakKeyDictionary()
+_recordings: WeakKeyDictionary[LanguageModel, dict[int, RecordedStep]] = WeakKeyDictionary()
 
 
 class FixedLayer(DynamicLayer):

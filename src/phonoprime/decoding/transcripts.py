@@ -23,7 +23,7 @@ class Decoded:
     text: str
     hit_bound: bool = False
     log_prob: float = 0.0
-    runners_up: Sequence["Decoded"] = ()  # only where the CTC head is to judge among them
+    runners_up: Sequence[Decoded] = ()  # only where the CTC head is to judge among them
 
 
 def _advisor(ngrams: Ngrams, weight: float) -> Advisor:

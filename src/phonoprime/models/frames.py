@@ -19,7 +19,7 @@ class Frames:
     lengths: list[int]
 
     @classmethod
-    def pad(cls, rows: Sequence[Tensor], multiple: int = 1) -> "Frames":
+    def pad(cls, rows: Sequence[Tensor], multiple: int = 1) -> Frames:
         lengths = [len(row) for row in rows]
         frames = -(-max(lengths) // multiple) * multiple
         values = rows[0].new_zeros(len(rows), frames, rows[0].shape[1])
@@ -38,7 +38,7 @@ class Frames:
     def rows(self) -> list[Tensor]:
         return [row[:n] for row, n in zip(self.values.unbind(), self.lengths, strict=True)]
 
-    def stacked(self, count: int) -> "Frames":
+    def stacked(self, count: int) -> Frames:
         """Join each `count` frames into one. Zeros fill the last, so that no speech is cut off."""
         batch, _, width = self.values.shape
         values = pad_to_multiple(self.zero_padded(), 1, count)

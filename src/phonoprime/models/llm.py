@@ -31,7 +31,7 @@ class Sources:
     vectors: Tensor | None = None  # one row for each VECTOR among the tokens, in order
 
     @classmethod
-    def of_vectors(cls, vectors: Tensor, lengths: Sequence[int]) -> "Sources":
+    def of_vectors(cls, vectors: Tensor, lengths: Sequence[int]) -> Sources:
         return cls([[VECTOR] * length for length in lengths], vectors)
 
 
@@ -53,7 +53,7 @@ class LanguageModel(nn.Module):
         return pad_sequence(tensors, batch_first=True, padding_side=side).to(device_of(self))
 
     def prompts(self, sources: Sources, outputs: Sequence[Output]) -> list[list[int]]:
-        return list(map(self.vocabulary.prompt, sources.tokens, outputs))
+        return list(map(self.vocabulary.prompt, sources.tokens, outputs, strict=True))
 
     def forward(
         self,

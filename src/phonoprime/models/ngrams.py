@@ -42,7 +42,7 @@ class Table:
     leftovers: np.ndarray  # the share that each context leaves to the next shorter one
 
     @classmethod
-    def count(cls, sentences: Iterable[list[int]], end: int) -> "Table":
+    def count(cls, sentences: Iterable[list[int]], end: int) -> Table:
         """Sentences are parted by `end`, so often that no n-gram spans two."""
         padded = chain.from_iterable([end] * (ORDER - 1) + [*tokens, end] for tokens in sentences)
         stream = np.fromiter(islice(padded, MAX_TOKENS), np.int64)
@@ -81,7 +81,7 @@ class Ngrams:
     vocabulary: Vocabulary
     tables: tuple[Table, ...] = ()
 
-    def with_text(self, pairs: Pairs) -> "Ngrams":
+    def with_text(self, pairs: Pairs) -> Ngrams:
         chosen = np.random.default_rng(0).permutation(len(pairs))[:MAX_SENTENCES].tolist()
         sentences = (self.vocabulary.encode_text(pairs[index][0]) for index in chosen)
         return Ngrams(self.vocabulary, (*self.tables, Table.count(sentences, self.vocabulary.end)))
@@ -107,7 +107,7 @@ class Ngrams:
         save_tensors(path, tensors)
 
     @classmethod
-    def load(cls, path: Path, vocabulary: Vocabulary) -> "Ngrams":
+    def load(cls, path: Path, vocabulary: Vocabulary) -> Ngrams:
         tensors, names = load_tensors(path)[0], [field.name for field in fields(Table)]
         numbers = range(max(1, -(-len(tensors) // len(names))))
         tables = (

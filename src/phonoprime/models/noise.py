@@ -68,5 +68,5 @@ class Noise:
         save_tensors(path, {f.name: torch.tensor(getattr(self, f.name)) for f in fields(self)})
 
     @classmethod
-    def load(cls, path: Path) -> "Noise":
+    def load(cls, path: Path) -> Noise:
         return cls(**{name: tensor.numpy() for name, tensor in load_tensors(path)[0].items()})

@@ -26,7 +26,7 @@ class Pace:
     tokens_per_phoneme: dict[str, float]
 
     @classmethod
-    def measure(cls, utterances: Sequence[Utterance], vocabulary: Vocabulary) -> "Pace":
+    def measure(cls, utterances: Sequence[Utterance], vocabulary: Vocabulary) -> Pace:
         sample = utterances[:: max(1, len(utterances) // 2000)]
         pairs = [(utterance.text, utterance.phonemes or "") for utterance in sample]
         counts = np.array([max(1, len(phonemes.split())) for _, phonemes in pairs])

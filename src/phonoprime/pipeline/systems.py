@@ -22,7 +22,7 @@ class Stage:
     objective: Objective
     corpus: Corpus
     trains: tuple[str, ...]  # parts of the model; the encoder's frozen layers stay frozen
-    parents: tuple["Stage", ...] = ()
+    parents: tuple[Stage, ...] = ()
     units: Units = "phonemes"
     connector: ConnectorName | None = None
     outputs: tuple[Output, ...] = (G,)
@@ -37,7 +37,7 @@ class System:
     outputs: tuple[Output, ...] = (G,)
     units: Units = "phonemes"
 
-    def with_fitted_head(self) -> "System":
+    def with_fitted_head(self) -> System:
         """A projector's training moves the encoder away from the head, so fit the head again."""
         if self.connector != "projector":
             return self

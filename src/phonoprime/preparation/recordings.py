@@ -69,7 +69,7 @@ def _cache_key(path: Path) -> str:
 def _read_cache(file: Path) -> dict[str, Recording]:
     try:
         return {key: Recording(*row) for key, row in json.loads(file.read_bytes()).items()}
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return {}
 
 

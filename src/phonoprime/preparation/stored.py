@@ -47,7 +47,9 @@ class Rows[Row](Sequence[Row]):
 
     def __iter__(self) -> Iterator[Row]:
         for batch in self.table.to_batches():
-            yield from map(self.make, *(column.to_pylist() for column in batch.columns))
+            yield from map(
+                self.make, *(column.to_pylist() for column in batch.columns), strict=True
+            )
 
 
 def on_disk(data: Prepared, cache: Path) -> Prepared:

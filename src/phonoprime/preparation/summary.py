@@ -14,7 +14,7 @@ class SplitSize:
     speakers: int
 
     @classmethod
-    def of(cls, utterances: Sequence[Utterance]) -> "SplitSize":
+    def of(cls, utterances: Sequence[Utterance]) -> SplitSize:
         hours = sum(utterance.seconds for utterance in utterances) / 3600
         return cls(len(utterances), hours, len({u.speaker for u in utterances} - {""}))
 

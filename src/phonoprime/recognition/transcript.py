@@ -35,7 +35,7 @@ class Transcript:
     segments: tuple[Segment, ...]
 
     @classmethod
-    def of(cls, segments: Iterable[Segment], language: Language, duration: float) -> "Transcript":
+    def of(cls, segments: Iterable[Segment], language: Language, duration: float) -> Transcript:
         whole = tuple(segments)
         return cls(join_words((s.text for s in whole), language), language.tag, duration, whole)
 

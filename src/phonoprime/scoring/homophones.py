@@ -110,7 +110,7 @@ class _Counts:
         self.places: dict[int, list[int]] = {}
 
     def add(self, run: _Run, said: list[str], heard: list[str]) -> None:
-        kinds = list(map(self._classify, said, heard))
+        kinds = list(map(self._classify, said, heard, strict=True))
         for index, kind in enumerate(kinds, run.said.start):
             if kind:
                 self.kinds[kind] += 1

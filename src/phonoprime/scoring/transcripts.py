@@ -113,7 +113,7 @@ def _split_cells(
 def _split_json(line: str) -> tuple[str, str]:
     try:
         row = json.loads(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         row = None
     match row:
         case {"file": str(file), "text": str(text)}:

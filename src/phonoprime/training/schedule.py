@@ -20,7 +20,7 @@ class Schedule:
     evaluations: int
 
     @classmethod
-    def sized(cls, settings: StageSettings, examples: int) -> "Schedule":
+    def sized(cls, settings: StageSettings, examples: int) -> Schedule:
         """Fit a stage's settings to the amount of data."""
         batch = min(settings.batch, examples)
         steps = max(math.ceil(settings.epochs * examples / batch), settings.min_steps)

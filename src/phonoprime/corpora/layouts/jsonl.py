@@ -55,7 +55,7 @@ def _rows(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
         if line.strip():
             try:
                 row = json.loads(line)
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 row = None
             yield f"{path}:{number}", row if isinstance(row, dict) else {}
 

@@ -71,7 +71,7 @@ class G2pW(Mandarin):
 
     def read_all(self, pieces: Sequence[str]) -> list[Reading]:
         with redirect_stdout(sys.stderr):  # it prints its warnings
-            return list(map(_by_character, pieces, self._model(list(pieces))))
+            return list(map(_by_character, pieces, self._model(list(pieces)), strict=True))
 
 
 def _by_character(text: str, syllables: Sequence[str | None]) -> Reading:

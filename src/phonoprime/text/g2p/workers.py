@@ -36,7 +36,7 @@ class Workers(ExitStack):
             return self._tool.read_all(pieces)
         try:
             return self._share(pieces, count)
-        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+        except EOFError, BrokenPipeError, pickle.UnpicklingError:
             raise PhonoprimeError(
                 "a G2P worker stopped, perhaps for lack of memory. Run the command again, on "
                 "fewer cores if need be (taskset -c 0,1 ...)."
