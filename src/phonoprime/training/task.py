@@ -45,7 +45,7 @@ class Task[ExampleT: Example](ABC):
     model: nn.Module
     lengths: np.ndarray  # of the training examples, in any unit
 
-    def start_step(self, random: np.random.Generator) -> None:
+    def start_step(self, random: np.random.Generator) -> None:  # noqa: B027 (optional)
         """Make any random choice that holds for a whole step."""
 
     def examples(
