@@ -1,5 +1,7 @@
 """On a GPU the rest of the suite runs there too. These compare it with the CPU."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import jobs
 import pytest
 import tiny
@@ -7,7 +9,7 @@ import torch
 
 import phonoprime
 from phonoprime.config.schema import ComputeSettings, StageSettings
-from phonoprime.pipeline.systems import P2G
+from phonoprime.pipeline.systems import NOISY_P2G, P2G
 from phonoprime.training.loop import Trainer
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
@@ -21,7 +23,9 @@ def test_every_stage_has_the_cpus_gradient(project, backbones, tmp_path):
     )
     for stage, (loss, gradient, _) in on_gpu.items():
         assert loss == pytest.approx(on_cpu[stage][0], rel=0.05), stage
-        assert torch.cosine_similarity(gradient, on_cpu[stage][1], dim=0) > 0.9, stage
+        # Rounding tips an untrained head's near ties, and then other noise is drawn.
+        if stage[0] != NOISY_P2G.name:
+            assert torch.cosine_similarity(gradient, on_cpu[stage][1], dim=0) > 0.9, stage
 
 
 def test_the_log_names_the_kernels_and_the_model_opens_on_a_cpu(paired, tmp_path, capsys):
@@ -34,6 +38,14 @@ def test_the_gpu_transcribes_as_the_cpu_does(chord_model):
     clip = tiny.speak("我们去山上")
     texts = [phonoprime.load(chord_model, d).transcribe(clip).text for d in ("cpu", "cuda")]
     assert texts[0] == texts[1] != ""
+
+
+def test_threads_that_share_a_recognizer_get_their_own_transcripts(chord_model):
+    clips = [tiny.speak(text) for text in tiny.babble(12, 5)]
+    recognizer = phonoprime.load(chord_model, "cuda")
+    with ThreadPoolExecutor(4) as threads:
+        together = [transcript.text for transcript in threads.map(recognizer.transcribe, clips)]
+    assert together == [recognizer.transcribe(clip).text for clip in clips]
 
 
 def test_a_real_lack_of_memory_is_retried_in_smaller_passes(project, tmp_path):
