@@ -61,7 +61,7 @@ def calibrate(model: SpeechLlm, speech: Speech, dev_heard: Sequence[Posteriors])
                 confusions[true - tokens[0], heard.tokens[row] - tokens[0]] += heard.weights[row]
     outcomes.sort(key=lambda outcome: outcome[0])
     counts, places, weights = map(np.array, zip(*outcomes, strict=True))
-    frequency = np.array([seen[token] for token in tokens])
+    frequency = np.array([seen[token] for token in tokens.tolist()])
     rank = np.searchsorted(counts, frequency, "left") + np.searchsorted(counts, frequency, "right")
     rivals = _rival_log_odds(model, confusions, frequency).topk(min(RIVALS, len(tokens)))
     return Noise(
